@@ -1,0 +1,64 @@
+"""What can go wrong, and the exit code that each kind has."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    """One thing wrong with a brief. The message includes the fix."""
+
+    rule: str
+    message: str
+    line: int | None = None
+    file: str | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        return f"{place + ': ' if place else ''}{self.rule}: {self.message}"
+
+
+class DispatchError(Exception):
+    """A failure whose message names the cause and the next step."""
+
+    exit_code = 2
+
+    def __init__(
+        self, message: str, findings: Sequence[Finding] = (), warnings: Sequence[Finding] = ()
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.findings = tuple(findings)
+        self.warnings = tuple(warnings)
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.findings), self.message])
+
+
+class Refused(DispatchError):
+    """The gate, a claim or a guard said no. Nothing changed."""
+
+    exit_code = 1
+
+
+class BadInput(DispatchError):
+    """Usage, config or unreadable input."""
+
+    exit_code = 2
+
+
+class PaneNotReady(DispatchError):
+    """The pane cannot take text now. Nothing was typed."""
+
+    exit_code = 3
+
+
+class Stalled(DispatchError):
+    """An earlier turn has no receipt yet."""
+
+    exit_code = 4
+
+
+class TurnFailed(DispatchError):
+    """The agent is gone, or would not run the command."""
+
+    exit_code = 5

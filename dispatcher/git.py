@@ -1,0 +1,72 @@
+"""The repository, and the one place that runs git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher.errors import BadInput
+
+# Set when we are run from a git hook; they would point every call at that hook's checkout.
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(BadInput):
+    """git failed; the message holds its own words."""
+
+
+def git(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    try:
+        result = subprocess.run(
+            ["git", "-C", folder, "--no-optional-locks", *args],
+            input=stdin,
+            capture_output=True,
+            env={**inherited, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+        )
+    except FileNotFoundError:
+        raise BadInput("git is not installed; install it and run this again") from None
+    if result.returncode:
+        said = " ".join(result.stderr.decode(errors="replace").split())
+        raise GitError(f"`git {args[0]}` failed in {folder}: {said}")
+    return result.stdout
+
+
+def git_text(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+    return os.fsdecode(git(folder, *args, stdin=stdin, env=env)).removesuffix("\n")
+
+
+def git_maybe(folder: Path, *args: str) -> str | None:
+    """For questions that git answers with its exit code: None means no."""
+    try:
+        return git_text(folder, *args)
+    except GitError:
+        return None
+
+
+class Repo(NamedTuple):
+    """`main` is the main checkout; `here` is the checkout that the command was run in."""
+
+    common_dir: Path
+    main: Path
+    here: Path
+
+    @classmethod
+    def discover(cls, folder: Path | None = None) -> "Repo":
+        folder = folder or Path()
+        try:
+            found = git_text(
+                folder, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"
+            )
+        except GitError as error:
+            raise BadInput(f"not in a git checkout; run this inside your project ({error})") from None
+        common_dir, git_dir, here = (Path(line).resolve() for line in found.split("\n"))
+        if git_dir == common_dir:
+            return cls(common_dir, here, here)
+        if common_dir.name == ".git":
+            return cls(common_dir, common_dir.parent, here)
+        # A submodule's checkout is named in its config; a bare repository has only itself.
+        configured = git_maybe(here, "config", "--file", str(common_dir / "config"), "core.worktree")
+        return cls(common_dir, (common_dir / (configured or ".")).resolve(), here)
