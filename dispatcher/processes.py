@@ -1,0 +1,116 @@
+"""Processes, told apart from later ones that get the same pid."""
+
+import contextlib
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from dispatcher.errors import BadInput
+
+
+class Process(NamedTuple):
+    """The start is kept on two clocks: setting the time moves `started` on Linux, `uptime` on macOS."""
+
+    pid: int
+    started: float
+    uptime: float
+
+    @classmethod
+    def of(cls, pid: int) -> "Process | None":
+        try:
+            process = psutil.Process(pid)
+            started = process.create_time()
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return None
+        except psutil.Error:
+            return None
+        return cls(pid, started, started - psutil.boot_time())
+
+    def is_alive(self) -> bool:
+        now = Process.of(self.pid)
+        return now is not None and (now.started == self.started or abs(now.uptime - self.uptime) < 0.005)
+
+
+def _attribute(pid: int, name: str) -> object:
+    with contextlib.suppress(psutil.Error):
+        return getattr(psutil.Process(pid), name)()
+    return None
+
+
+def argv(pid: int) -> list[str]:
+    found = _attribute(pid, "cmdline")
+    return found if isinstance(found, list) else []
+
+
+def environment(pid: int) -> dict[str, str]:
+    found = _attribute(pid, "environ")
+    return found if isinstance(found, dict) else {}
+
+
+def folder(pid: int) -> Path | None:
+    found = _attribute(pid, "cwd")
+    return Path(found) if isinstance(found, str) and found else None
+
+
+def is_stopped(pid: int) -> bool:
+    return _attribute(pid, "status") in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+
+
+def lineage(pid: int) -> Iterator[int]:
+    """`pid`, then its parent, and so on up."""
+    while pid:
+        yield pid
+        parent = _attribute(pid, "ppid")
+        pid = parent if isinstance(parent, int) and parent != pid else 0
+
+
+def family(pid: int) -> Iterator[int]:
+    """`pid`, then its descendants, nearest first. The costly search is made only if they are read."""
+    yield pid
+    children = defaultdict(list)
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            children[_attribute(child.pid, "ppid")].append(child.pid)
+    queue = list(children[pid])
+    for child_pid in queue:
+        yield child_pid
+        queue += children[child_pid]
+
+
+def has_terminal(pid: int, pane_pid: int) -> bool:
+    """Whether `pid` is in, or descends from, the foreground job of the pane that `pane_pid` leads."""
+    if pid == pane_pid:
+        return True
+    # psutil has no call for a terminal's foreground group.
+    try:
+        answer = subprocess.run(["ps", "-o", "tpgid=", "-p", str(pane_pid)], capture_output=True, text=True)
+    except FileNotFoundError:
+        raise BadInput("`ps` is not installed; install it (the procps package) and run this again") from None
+    groups = []
+    with contextlib.suppress(ProcessLookupError):
+        for ancestor in lineage(pid):
+            if os.getsid(ancestor) == pane_pid:
+                # The nearest one on the pane's own terminal decides: above it is just the shell.
+                groups.append(str(os.getpgid(ancestor)))
+                break
+    return groups == answer.stdout.split() != []
+
+
+def detach(command: Sequence[str], keep_fd: int | None = None) -> int:
+    """Start `command` as nobody's child, holding none of our pipes or folders; returns its pid."""
+    started = subprocess.run(
+        ["/bin/sh", "-c", '"$@" >/dev/null & echo $!', "sh", *command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+        pass_fds=() if keep_fd is None else (keep_fd,),
+        check=True,
+    )
+    return int(started.stdout)

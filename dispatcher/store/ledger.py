@@ -1,0 +1,187 @@
+"""The ledger: every turn, and how far it has come."""
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from enum import IntEnum, StrEnum
+from typing import Any, NamedTuple
+
+from dispatcher.errors import BadInput
+from dispatcher.git import Repo
+from dispatcher.store.files import locked, state_dir, state_folder
+
+SCHEMA_VERSION = 1
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE turns (
+    token TEXT NOT NULL, number INTEGER NOT NULL, dispatch_id TEXT NOT NULL, gated INTEGER NOT NULL,
+    stage INTEGER NOT NULL, typed_at REAL NOT NULL, state TEXT NOT NULL, detail TEXT NOT NULL,
+    announced TEXT NOT NULL, changed_at REAL NOT NULL, reported_at REAL NOT NULL, watcher_pid INTEGER,
+    progress TEXT NOT NULL, PRIMARY KEY (token, number)
+);
+-- Apart from `turns`, whose rows are rewritten and read many times a turn.
+CREATE TABLE intents (
+    token TEXT NOT NULL, number INTEGER NOT NULL, text TEXT NOT NULL, baseline TEXT NOT NULL,
+    PRIMARY KEY (token, number)
+);
+CREATE TABLE outputs (path TEXT PRIMARY KEY, token TEXT NOT NULL, digest TEXT NOT NULL);
+CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL);
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+
+
+class State(StrEnum):
+    STALLED = "stalled"
+    WORKING = "working"
+    BLOCKED = "blocked"
+    PARKED = "parked"
+    DONE = "done"
+    INCOMPLETE = "incomplete"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+    GONE = "gone"
+
+    @property
+    def is_over(self) -> bool:
+        return self not in (State.STALLED, State.WORKING, State.BLOCKED, State.PARKED)
+
+
+class Stage(IntEnum):
+    """How far the typing has come. Each is recorded before the step that it names."""
+
+    INTENT = 0
+    PASTE = 1
+    SUBMIT = 2
+
+
+class Turn(NamedTuple):
+    token: str
+    number: int
+    dispatch_id: str
+    progress: dict[str, Any]  # What has been read of the agent's record: see `turns.progress`.
+    gated: bool = True
+    stage: Stage = Stage.INTENT
+    typed_at: float = 0
+    state: State = State.STALLED
+    detail: str = ""
+    announced: str = ""  # The last state, with its dialog, that counted as a change.
+    changed_at: float = 0
+    reported_at: float = -1  # The `changed_at` that a `wait` last reported.
+    watcher_pid: int | None = None
+
+
+class Ledger:
+    """One connection, for one thread. Reading makes no file."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self.path = state_dir(repo) / "ledger.sqlite"
+        self._connection: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _connect(self) -> sqlite3.Connection:
+        state_folder(self._repo)
+        if not self.path.exists():
+            # Never opened once it exists: closing any descriptor of it would drop SQLite's locks.
+            with contextlib.suppress(FileExistsError):
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+        connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+
+        def version() -> int:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+        if version() == 0:
+            with locked(self._repo, "ledger"):
+                if version() == 0:
+                    connection.executescript(_SCHEMA)
+        if version() != SCHEMA_VERSION:
+            raise BadInput(f"{self.path} was written by a newer dispatch-ticket; upgrade this one")
+        return connection
+
+    def _sql(self, statement: str, *values: object) -> list[Any]:
+        if not self._connection and statement.startswith("SELECT") and not self.path.exists():
+            return []
+        try:
+            self._connection = self._connection or self._connect()
+            return self._connection.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise BadInput(
+                f"cannot use {self.path}: {error}; check the disk's free space and the folder's permissions, "
+                "then `dispatch-ticket status` shows what stands"
+            ) from None
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._sql("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._sql("COMMIT")
+        finally:
+            if self._connection and self._connection.in_transaction:
+                self._connection.rollback()
+
+    def add(self, turn: Turn, text: str, baseline: dict[str, Any]) -> Turn:
+        row = turn._replace(progress=json.dumps(turn.progress))  # type: ignore[arg-type]
+        with self.transaction():
+            self._sql(f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES (?{', ?' * (len(row) - 1)})", *row)
+            # As JSON, since an agent's record can hold halves of a character that SQLite refuses.
+            texts = json.dumps(text), json.dumps(baseline)
+            self._sql("INSERT INTO intents VALUES (?, ?, ?, ?)", turn.token, turn.number, *texts)
+        return turn
+
+    def update(self, turn: Turn, **changes: Any) -> Turn:
+        """Writes only these columns, so that a sender and a watcher keep each other's."""
+        values = [json.dumps(value) if name == "progress" else value for name, value in changes.items()]
+        values = [value.encode(errors="replace").decode() if type(value) is str else value for value in values]
+        columns = ", ".join(f"{name} = ?" for name in changes)
+        self._sql(f"UPDATE turns SET {columns} WHERE token = ? AND number = ?", *values, *turn[:2])
+        return turn._replace(**changes)
+
+    def turn(self, token: str, number: int | None = None) -> Turn | None:
+        """Turn `number`, or the latest."""
+        rows = self._sql(
+            f"SELECT {', '.join(Turn._fields)} FROM turns WHERE token = ? AND number = coalesce(?, number) "
+            "ORDER BY number DESC LIMIT 1",
+            token,
+            number,
+        )
+        if not rows:
+            return None
+        raw = Turn(*rows[0])
+        progress = json.loads(rows[0][Turn._fields.index("progress")])
+        return raw._replace(progress=progress, gated=bool(raw.gated), stage=Stage(raw.stage), state=State(raw.state))
+
+    def _intent(self, column: str, turn: Turn) -> Any:
+        return json.loads(self._sql(f"SELECT {column} FROM intents WHERE token = ? AND number = ?", *turn[:2])[0][0])
+
+    def text(self, turn: Turn) -> str:
+        return str(self._intent("text", turn))
+
+    def baseline(self, turn: Turn) -> dict[str, Any]:
+        return dict(self._intent("baseline", turn))
+
+    def note_output(self, path: str, token: str, digest: str) -> None:
+        self._sql("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", path, token, digest)
+
+    def output(self, path: str) -> tuple[str, str] | None:
+        """The token that last copied an output to `path` in the main checkout, and its digest."""
+        rows = self._sql("SELECT token, digest FROM outputs WHERE path = ?", path.encode(errors="replace").decode())
+        return rows[0] if rows else None
+
+    def queue_notice(self, body: dict[str, Any]) -> None:
+        self._sql("INSERT INTO notices (body) VALUES (?)", json.dumps(body))
+
+    def take_notice(self) -> str | None:
+        with self.transaction():
+            rows = self._sql("SELECT id, body FROM notices ORDER BY id LIMIT 1")
+            if rows:
+                self._sql("DELETE FROM notices WHERE id = ?", rows[0][0])
+        return rows[0][1] if rows else None

@@ -1,0 +1,208 @@
+"""The one place that talks to tmux.
+
+Looking and typing call the tmux client directly: they need its stdin, and sit on paths where importing
+libtmux would cost more than the work. libtmux manages windows.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher.errors import BadInput
+from dispatcher.screen import Screen
+
+_ANSWER_S = 30
+_NEW_SESSION_SIZE = ("-x", "160", "-y", "48")
+# Free text comes last or has no tabs: tmux escapes them in names and commands.
+_LISTED = (
+    *("socket_path", "pid", "pane_id", "pane_pid", "version", "session_id", "session_name", "window_id"),
+    *("window_index", "pane_index", "pane_start_command", "window_name"),
+)
+
+
+class TmuxError(BadInput):
+    """tmux failed; the message holds its own words."""
+
+
+class NoServer(TmuxError):
+    """No server listens on the socket."""
+
+
+def _run(socket: str | None, *args: str, stdin: int | None = None, env: Mapping[str, str] | None = None) -> str:
+    try:
+        # In a session of its own, a Ctrl-C meant for us cannot cut a paste short.
+        result = subprocess.run(
+            ["tmux", "-u", *(("-S", socket) if socket else ()), *args],
+            stdin=subprocess.DEVNULL if stdin is None else stdin,
+            capture_output=True,
+            env=env,
+            start_new_session=True,
+            timeout=_ANSWER_S,
+        )
+    except FileNotFoundError:
+        raise BadInput("tmux is not installed; install it (3.2a or later) and run this again") from None
+    except subprocess.TimeoutExpired:
+        raise TmuxError(f"tmux did not answer in {_ANSWER_S} s; check that its server is not stopped") from None
+    said = result.stderr.decode(errors="replace").strip()
+    if "Operation not permitted" in said:
+        raise TmuxError(
+            f"tmux is blocked here, as it is inside an agent's sandbox ({said}). Run this outside the sandbox, "
+            "or have a person allow it; for Codex: `-c sandbox_workspace_write.network_access=true`"
+        )
+    if re.match(r"no server running|error connecting to|server exited|lost server", said):
+        raise NoServer(f"no tmux server ({said}); start one, name it with --socket, or leave out --pane")
+    if result.returncode:
+        raise TmuxError(f"tmux failed: {said}")
+    return result.stdout.decode(errors="replace")
+
+
+class Pane(NamedTuple):
+    """Pane ids start again with each server, so a pane is known by its server and process too."""
+
+    socket: str
+    server_pid: int
+    id: str
+    pid: int
+    version: str
+
+    def look(self) -> Screen | None:
+        """None if this very pane is no more."""
+        facts = "#{pid} #{pane_pid} #{cursor_x} #{cursor_y} #{pane_title}"
+        try:
+            output = self._each(["display-message", "-p", facts], ["capture-pane", "-p", "-e"])
+        except TmuxError as error:
+            if isinstance(error, NoServer) or "can't find" in error.message or "no current" in error.message:
+                return None
+            raise
+        first, _, styled = output.removesuffix("\n").partition("\n")
+        server_pid, pid, x, y, title = first.split(" ", 4)
+        if (server_pid, pid) != (str(self.server_pid), str(self.pid)):
+            return None
+        return Screen(styled, int(x), int(y), title)
+
+    def write(self, data: str) -> None:
+        """Give the pane's program exactly these characters, in one piece.
+
+        A buffer, unlike `send-keys`, has no size limit and never reaches synchronised panes.
+        """
+        import tempfile
+
+        buffer = f"dispatch-{os.urandom(8).hex()}"
+        # From 3.7, tmux spells out control characters unless told not to.
+        raw = ["-S"] if [*map(int, re.findall(r"\d+", self.version)[:2])] >= [3, 7] else []
+        # A file, not a pipe: if we are killed, tmux still reads all of it.
+        with tempfile.TemporaryFile() as file:
+            file.write(data.encode())
+            file.seek(0)
+            self._each(
+                ["copy-mode", "-q"],
+                ["paste-buffer", "-d", "-r", *raw, "-b", buffer],
+                first=["load-buffer", "-b", buffer, "-", ";"],
+                stdin=file.fileno(),
+            )
+
+    def label(self, options: Mapping[str, str | None]) -> None:
+        """Set, or for None unset, pane options. A pane that is gone needs none."""
+        commands = [
+            shlex.join(["set-option", "-p", "-t", self.id, *(["-u", name] if value is None else [name, value])])
+            for name, value in options.items()
+        ]
+        try:
+            _run(self.socket, "if-shell", "-F", f"#{{==:#{{pid}},{self.server_pid}}}", " ; ".join(commands))
+        except BadInput:
+            return
+
+    def kill(self) -> None:
+        import libtmux
+
+        if self.look():
+            libtmux.Server(socket_path=self.socket).cmd("kill-pane", target=self.id)
+
+    def attach_command(self) -> str:
+        usual = Path(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
+        if os.environ.get("TMUX", "").rsplit(",", 2)[0] == self.socket:
+            return f"tmux switch-client -t {self.id}"
+        socket = [] if usual.resolve() == Path(self.socket).resolve() else ["-S", self.socket]
+        return shlex.join(["tmux", *socket, "attach", "-t", self.id])
+
+    def _each(self, *commands: list[str], first: Sequence[str] = (), stdin: int | None = None) -> str:
+        words = [word for name, *rest in commands for word in (";", name, "-t", self.id, *rest)]
+        return _run(self.socket, *first, *words[1:], stdin=stdin)
+
+
+class Listed(NamedTuple):
+    """A pane, with the names that a user may call it by."""
+
+    pane: Pane
+    session_id: str
+    session: str
+    window_id: str
+    window_index: str
+    index: str
+    start_command: str
+    window: str
+
+    @property
+    def names(self) -> set[str]:
+        windows = {self.window, self.window_id}
+        for session in (self.session, self.session_id):
+            windows |= {f"{session}:{window}" for window in (self.window, self.window_index, self.window_id)}
+        panes = {f"{window}.{pane}" for window in windows for pane in (self.index, self.pane.id)}
+        return {self.pane.id, self.session, f"{self.session}:", self.session_id, *windows, *panes}
+
+    def __str__(self) -> str:
+        return f"{self.pane.id} ({self.session}:{self.window}.{self.index})"
+
+
+_FORMAT = "\t".join(f"#{{{name}}}" for name in _LISTED)
+
+
+def _parse(output: str) -> list[Listed]:
+    rows = (line.split("\t", len(_LISTED) - 1) for line in output.split("\n"))
+    listed = (
+        Listed(Pane(row[0], int(row[1]), row[2], int(row[3]), row[4]), *row[5:])
+        for row in rows
+        if len(row) == len(_LISTED)
+    )
+    return list(listed)
+
+
+def _absolute(socket: str | None) -> str | None:
+    return socket and os.path.abspath(socket)
+
+
+def list_panes(socket: str | None) -> list[Listed]:
+    found = _parse(_run(_absolute(socket), "list-panes", "-a", "-F", _FORMAT))
+    # A server reports its socket as it was given, which may be relative to another folder.
+    if socket:
+        return [item._replace(pane=item.pane._replace(socket=os.path.abspath(socket))) for item in found]
+    return found
+
+
+def open_window(
+    socket: str | None, session: str, name: str, command: Sequence[str], env: Mapping[str, str]
+) -> Pane:
+    """A window that takes nobody's focus. `env` is for the server, if one has to be started."""
+    # tmux would expand, replace or escape the rest, and the name could not be found again.
+    session = re.sub(r"[^\w @+/-]", "_", session)
+    window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
+    for retries_left in (2, 1, 0):
+        try:
+            existing = next((item for item in list_panes(socket) if item.session == session), None)
+        except NoServer:
+            existing = None
+        if existing:
+            where = ["new-window", "-t", f"{existing.session_id}:"]
+        else:
+            where = ["new-session", "-s", session, *_NEW_SESSION_SIZE]
+        try:
+            return _parse(_run(_absolute(socket), *where, *window, env=env))[0].pane
+        except (TmuxError, IndexError) as error:
+            # Someone else may have just made the session, or closed its last window.
+            if not retries_left:
+                raise TmuxError(f"tmux could not open a window in session {session!r}: {error}") from None
+    raise AssertionError

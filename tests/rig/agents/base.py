@@ -1,0 +1,45 @@
+import json
+from abc import ABC, abstractmethod
+
+
+class AgentRig(ABC):
+    """How to run one agent CLI offline, and the wire format of its model."""
+
+    name: str
+    # Arguments that the role passes at launch so that tools run unasked, `Shell(ask=True)` apart.
+    role_args: tuple[str, ...] = ()
+
+    @abstractmethod
+    def configure(self, world):
+        """Write the CLI's config under `world.home`, trusting `world.repo`; add to `world.env`."""
+
+    @abstractmethod
+    def by_hand(self, world):
+        """The argv of a person who has the `flow` skills installed, installing them if need be."""
+
+    @abstractmethod
+    def is_ready(self, screen):
+        """Whether the screen shows a composer that takes input."""
+
+    @abstractmethod
+    def serves(self, path):
+        """Whether a POST to `path` is this CLI's."""
+
+    @abstractmethod
+    def parse(self, body):
+        """The `Request`, or None for a side request such as a title."""
+
+    @abstractmethod
+    def respond(self, steps, body):
+        """(content type, text) of a reply that holds these steps."""
+
+    def error(self, fail):
+        return {"type": "error", "error": {"type": "invalid_request_error", "message": fail.message}}
+
+
+def event_stream(events, named=True):
+    def frame(event):
+        name = f"event: {event['type']}\n" if named else ""
+        return f"{name}data: {json.dumps(event)}\n\n"
+
+    return "text/event-stream", "".join(map(frame, events))
