@@ -1,3 +1,55 @@
 """Hand tickets to coding agents in tmux: checked, delivered once, watched."""
 
 __version__ = "0.1.0"
+
+# Hooks and watchers import this package too, so it loads nothing until a name is used; not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dispatcher.brief.model import Brief as Brief
+    from dispatcher.brief.model import FleetBrief as FleetBrief
+    from dispatcher.errors import BadInput as BadInput
+    from dispatcher.errors import DispatchError as DispatchError
+    from dispatcher.errors import Finding as Finding
+    from dispatcher.errors import PaneNotReady as PaneNotReady
+    from dispatcher.errors import Refused as Refused
+    from dispatcher.errors import Stalled as Stalled
+    from dispatcher.errors import TurnFailed as TurnFailed
+    from dispatcher.ops.close import close as close
+    from dispatcher.ops.lint import validate as validate
+    from dispatcher.ops.render import render_brief as render_brief
+    from dispatcher.ops.say import say as say
+    from dispatcher.ops.send import send as send
+    from dispatcher.ops.view import Dispatch as Dispatch
+    from dispatcher.ops.wait import wait as wait
+    from dispatcher.store.ledger import State as State
+else:
+    _HOMES = {
+        "Brief": "brief.model",
+        "FleetBrief": "brief.model",
+        "BadInput": "errors",
+        "DispatchError": "errors",
+        "Finding": "errors",
+        "PaneNotReady": "errors",
+        "Refused": "errors",
+        "Stalled": "errors",
+        "TurnFailed": "errors",
+        "close": "ops.close",
+        "validate": "ops.lint",
+        "render_brief": "ops.render",
+        "say": "ops.say",
+        "send": "ops.send",
+        "Dispatch": "ops.view",
+        "wait": "ops.wait",
+        "State": "store.ledger",
+    }
+    __all__ = list(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *_HOMES})

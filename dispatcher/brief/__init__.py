@@ -1,0 +1,1 @@
+"""Briefs. A typed one is rendered to text, and all text is read by one parser."""

@@ -1,0 +1,68 @@
+"""The fields of a brief: their names in text and in YAML, and what kind of value each holds."""
+
+from collections.abc import Mapping
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+from dispatcher.reading.names import fold
+
+
+class Kind(Enum):
+    WORD = "a name or ref, which a remark in parentheses may follow"
+    NAME = "a name or path that can hold spaces, which a remark may follow"
+    PROSE = "free text"
+    POINTS = "a list of sentences"
+    PATHS = "a list of paths"
+
+
+class Field(NamedTuple):
+    label: str
+    kind: Kind
+    about: str
+
+    @property
+    def key(self) -> str:
+        """Its name in a typed brief."""
+        return self.label.lower().replace("-", "_").replace(" ", "_")
+
+
+# In the order of a rendered brief.
+BUILT_IN = (
+    Field("Dispatch-Id", Kind.WORD, "Names the dispatch. By default <role>-<ticket>, in lower case."),
+    Field("Role", Kind.WORD, "A role of the project. With a thread_id: the agent's angle, in free text."),
+    Field("Genre", Kind.WORD, "Decides which content rules apply. By default the role's."),
+    Field("Ticket", Kind.NAME, "The ticket's key or number."),
+    Field("Thread-Id", Kind.NAME, "Makes this a research brief, and names the question that it is part of."),
+    Field("Workspace", Kind.NAME, "The tmux session. By default the main checkout's folder name."),
+    Field("Branch", Kind.WORD, "The agent's branch. By default the ticket, in lower case."),
+    Field("Base", Kind.WORD, "The branch, tag or commit that the work starts from."),
+    Field("Commit", Kind.WORD, "The commit to review."),
+    Field("Worktree", Kind.NAME, "An absolute path. By default <worktree_root>/<id>."),
+    Field("Isolation", Kind.WORD, "worktree or none. By default the role's."),
+    Field("Footprint", Kind.PATHS, "The paths and globs that the agent may change."),
+    Field("Cites", Kind.PATHS, "Where the bug is, as file:line or file:first-last at the base."),
+    Field("Output path", Kind.NAME, "A file that the agent must write; it is copied to the main checkout."),
+    Field("Tool quota", Kind.WORD, "How many tool calls a turn may make."),
+    Field("Write budget", Kind.WORD, "How many of those calls are kept for writing the output."),
+    Field("Pacing instruction", Kind.PROSE, "What the agent is told when only the write budget is left."),
+    Field("Angle", Kind.PROSE, "A researcher's part of the question. By default the text of role."),
+    Field("Owner intent", Kind.PROSE, "Why the owner wants this."),
+    Field("Spec", Kind.PROSE, "What to do. Any Markdown."),
+    Field("Criteria", Kind.POINTS, "What must be true of the result."),
+)
+COMMAND = Field("Command", Kind.PROSE, "The slash command of line 1. By default the role's.")
+_ALIASES = {"acceptancecriteria": "criteria", "quota": "toolquota", "pacing": "pacinginstruction"}
+
+Fields = Mapping[str, Field]
+
+
+@cache
+def known_fields(project_names: tuple[str, ...] = ()) -> Fields:
+    """The built-in fields and a project's own, by folded name."""
+    known = {fold(field.label): field for field in BUILT_IN}
+    known |= {alias: known[name] for alias, name in _ALIASES.items()}
+    for name in project_names:
+        label = name[0].upper() + name[1:].replace("_", " ")
+        known.setdefault(fold(name), Field(label, Kind.PROSE, "A field of this project."))
+    return known

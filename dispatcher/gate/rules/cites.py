@@ -1,0 +1,37 @@
+"""Each `file:line` in `Cites:` is real at `Base`."""
+
+from collections.abc import Iterator
+
+from dispatcher.brief.compile import Compiled
+from dispatcher.brief.paths import Cite, read_cites
+from dispatcher.errors import Finding
+from dispatcher.gate.facts import Facts
+from dispatcher.reading.names import quoted
+
+ID = "cites"
+
+
+def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
+    if not brief.demands("cites") or not brief.get("cites"):
+        return
+    if not brief.cites:
+        yield brief.finding(ID, "`Cites:` holds no file:line; point at the bug, as in src/app.py:12", "cites")
+        return
+    base = facts.commit(brief.base)
+    for entry in brief.entries("cites"):
+        cites, lineless = read_cites(entry.value)
+        for path in lineless:
+            yield brief.finding(ID, f"{quoted(path)} has no line; write it as file:line", entry.line)
+        for cite in cites:
+            if base and (fault := _fault(cite, facts.line_count(base, cite.path), brief.base)):
+                yield brief.finding(ID, f"{quoted(str(cite))} is not real: {fault}", entry.line)
+
+
+def _fault(cite: Cite, lines: int | None, base: str | None) -> str | None:
+    if lines is None:
+        return f"there is no such file at {base}; give its path from the top of the repository"
+    if not 1 <= cite.first <= cite.last:
+        return "lines count from 1, and a range runs upward; correct it"
+    if cite.last > lines:
+        return f"the file has {lines} line{'s' * (lines != 1)} at {base}; cite it as it is there"
+    return None

@@ -1,0 +1,26 @@
+"""`Dispatch-Id:` names the marker file, so it is safe as the name of a file."""
+
+from collections.abc import Iterator
+
+from dispatcher.brief.compile import Compiled
+from dispatcher.brief.derive import slug
+from dispatcher.errors import Finding
+from dispatcher.gate.absent import absent
+from dispatcher.gate.facts import Facts
+from dispatcher.reading.names import quoted
+
+ID = "dispatch-id"
+WAIVABLE = False
+
+
+def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
+    written = brief.get("dispatch_id")
+    if written and not brief.id:
+        problem = f"the Dispatch-Id {quoted(written)} must be at most 120 of a-z, 0-9, `.`, `_` and `-`"
+        message = f"{problem}, starting with a letter or digit; try {slug(written)!r}"
+        yield brief.finding(ID, message, "dispatch_id")
+    elif brief.typed and not brief.entries("dispatch_id") and not brief.id:
+        parts = "`thread_id` and `output_path`" if "thread_id" in brief.typed.values else "`ticket`"
+        yield brief.finding(ID, f"no id can be derived without {parts}; fill that in, or give `dispatch_id`")
+    else:
+        yield from absent(brief, ID, "dispatch_id")

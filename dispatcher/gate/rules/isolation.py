@@ -1,0 +1,21 @@
+"""`Isolation:` is the role's own marker."""
+
+from collections.abc import Iterator
+
+from dispatcher.brief.compile import Compiled
+from dispatcher.errors import Finding
+from dispatcher.gate.absent import absent
+from dispatcher.gate.facts import Facts
+from dispatcher.reading.names import quoted
+
+ID = "isolation"
+
+
+def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
+    wanted = brief.role.isolation if brief.role else "worktree"
+    yield from absent(brief, ID, "isolation", f"`Isolation: {wanted}`")
+    written = brief.get("isolation")
+    if brief.role and written and written.lower() != wanted:
+        message = f"the role {brief.role.name} needs `Isolation: {wanted}`, not {quoted(written)}; change it"
+        other_way = "" if brief.isolated else ", or use the role `solo` for one agent in the main checkout"
+        yield brief.finding(ID, message + other_way, "isolation")

@@ -1,0 +1,53 @@
+"""The brief does not lean on a conversation that the agent never saw."""
+
+import re
+from collections.abc import Iterator
+
+from dispatcher.brief.blocks import CODE_SPAN
+from dispatcher.brief.compile import Compiled
+from dispatcher.errors import Finding
+from dispatcher.gate.facts import Facts
+from dispatcher.reading.names import quoted
+
+ID = "self-contained"
+
+_EARLIER = r"(?:earlier|before|previously|yesterday|last (?:time|week|night)|this morning)"
+_WE = r"(?:we|you and i)(?:'ve| have| had)?"
+_PHRASES = (
+    r"as (?:(?:we|was|already|previously|just) ){0,2}discussed",
+    rf"(?:as|like|what) {_WE} (?:just |already )?(?:discussed|agreed|talked about)",
+    rf"{_WE} (?:discussed|talked about|agreed on) {_EARLIER}",
+    rf"as (?:agreed|decided) {_EARLIER}",
+    r"as previously (?:agreed|decided)",
+    rf"(?:as|like) (?:i|you|we) (?:said|mentioned|told you|explained) {_EARLIER}",
+    r"per our (?:conversation|discussion|chat|call)",
+    r"(?:per|from|see|in) our (?:earlier|previous|last|prior) (?:conversation|discussion|chat)",
+    r"(?:per|from|see|in) my (?:earlier|previous|last|prior) message",
+)
+_LEANING = re.compile(rf"\b(?:{'|'.join(_PHRASES)})\b".replace(" ", r"\s{1,20}"), re.I)
+_WORTH_A_LOOK = re.compile("discussed|agreed|talked|decided|said|mentioned|told|explained|our |my ")
+# Something that the agent can open: a path, a link, a ticket, or another part of the brief.
+_POINTER = re.compile(
+    r"\s*(?:above|below)\b"
+    r"|(?:\s+\w+){0,2}?[\s,]*(?:\b(?:in|at|on|under|see)\b|[(:])\s*(?:[\w-]+\s+){0,3}?"
+    r"(?:\S*[/`\[]|\S*\w\.[A-Za-z]|#\d|[A-Z]+[- ]?\d|[A-Z]{4}|(?i:section|spec|issue \d|pr \d|ticket))"
+)
+_QUOTED = re.compile(
+    rf"{CODE_SPAN.pattern}|\"[^\"\n]*\"|“[^“”\n]*”|(?<!\w)['\u2018][^'\u2018\u2019\n]*['\u2019](?!\w)"
+)
+
+
+def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
+    parsed = brief.parsed
+    text = "\n".join("|" if number in parsed.opaque else line for number, line in enumerate(parsed.lines))
+    if not _WORTH_A_LOOK.search(text.lower()):
+        return
+    unquoted = _QUOTED.sub(lambda match: "|" * len(match[0]), text)
+    line = counted = 0
+    for phrase in _LEANING.finditer(unquoted):
+        line, counted = line + text.count("\n", counted, phrase.start()), phrase.start()
+        if not _POINTER.match(text[phrase.end() : phrase.end() + 200]):
+            problem = (
+                f"{quoted(' '.join(phrase[0].split()))} points to a conversation that the agent never saw"
+            )
+            yield brief.finding(ID, f"{problem}; say what was decided, or name the file that does", line)

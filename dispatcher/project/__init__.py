@@ -1,0 +1,59 @@
+"""The one registry of roles, genres and snippets, which feeds the renderer, `lint --fix` and the rules."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher import bundle
+from dispatcher.errors import BadInput
+from dispatcher.git import Repo
+from dispatcher.project.config import Config, Snippet, load_config
+from dispatcher.project.roles import LaunchSettings, Role, load_roles
+from dispatcher.reading.names import hint, quoted
+
+__all__ = ["CONFIG_FILE", "FOLDER", "Config", "LaunchSettings", "Project", "Role", "Snippet"]
+
+FOLDER = ".dispatch"
+CONFIG_FILE = "config.yaml"
+_EVERY_ROLE = "all"
+
+
+class Project(NamedTuple):
+    repo: Repo
+    config: Config
+    roles: Mapping[str, Role]
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> "Project":
+        """Reads the main checkout only, so that no agent can loosen the gate from its worktree."""
+        repo = Repo.discover(folder)
+        own = repo.main / FOLDER
+        own_config = own / CONFIG_FILE
+        files = [bundle.ROLES / CONFIG_FILE]
+        if os.path.lexists(own_config):
+            files.append(own_config)
+        elif os.path.lexists(own / "config.yml"):
+            raise BadInput(f"{own / 'config.yml'} would not be read; rename it to {CONFIG_FILE}")
+        config = load_config(repo.main, files)
+        roles = load_roles([bundle.ROLES, own / "roles"], config)
+        for snippet in config.snippets.values():
+            for name in snippet.roles:
+                if name != _EVERY_ROLE and name not in roles:
+                    problem = f"the snippet {snippet.name!r} names the unknown role {quoted(name)}"
+                    raise BadInput(f"{own_config}: {problem}{hint(name, [*roles, _EVERY_ROLE])}")
+        return cls(repo, config, roles)
+
+    def snippets_for(self, role: Role) -> list[Snippet]:
+        """The snippets that a brief of this role must carry in this repository."""
+        return [
+            snippet
+            for snippet in self.config.snippets.values()
+            if snippet.name in role.snippets or role.name in snippet.roles or _EVERY_ROLE in snippet.roles
+            if not snippet.when_exists or os.path.exists(self.repo.main / snippet.when_exists)
+        ]
+
+    def field_names(self) -> tuple[str, ...]:
+        """Every field that the registry mentions."""
+        required = [*(role.required for role in self.roles.values()), *self.config.genres.values()]
+        return (*self.config.fields, *(name for names in required for name in names))

@@ -1,0 +1,87 @@
+"""`config.yaml`: the project's settings, genres and snippets, laid over the defaults."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher import footprint
+from dispatcher.project.section import Section
+from dispatcher.reading.files import read_text
+from dispatcher.reading.names import quoted
+from dispatcher.reading.yaml_tree import parse_yaml
+
+_KEYS = ("setup", "shared_paths", "notify", "worktree_root", "workspace", "fields", "genres", "snippets")
+
+
+class Snippet(NamedTuple):
+    name: str
+    text: str
+    roles: tuple[str, ...] = ()  # beside the roles whose own files list it
+    when_exists: str | None = None
+
+    @property
+    def line(self) -> str:
+        return f"[snippet: {self.name}] {self.text}"
+
+    def is_worded(self, words: str) -> bool:
+        return words.split() == self.text.split()
+
+
+class Config(NamedTuple):
+    worktree_root: Path
+    workspace: str
+    genres: Mapping[str, tuple[str, ...]]  # the fields that each one demands
+    snippets: Mapping[str, Snippet]
+    setup: str | None = None
+    shared_paths: tuple[str, ...] = ()
+    notify: str | None = None
+    fields: tuple[str, ...] = ()
+
+
+def load_config(main: Path, files: list[Path]) -> Config:
+    config = Config(main / ".dispatch" / "worktrees", main.name or "dispatch", {}, {})
+    for file in files:
+        config = _overlay(config, Section(parse_yaml(read_text(file), str(file)), str(file), _KEYS), main)
+    return config._replace(worktree_root=Path(os.path.realpath(config.worktree_root)))
+
+
+def _overlay(below: Config, section: Section, main: Path) -> Config:
+    root = section.text("worktree_root")
+    genres = {
+        name: genre.field_names("required", below.genres.get(name, ()))
+        for name, genre in section.named("genres", ["required"])
+    }
+    snippets = {
+        name: _snippet(below.snippets.get(name, Snippet(name, "")), snippet)
+        for name, snippet in section.named("snippets", ["text", "roles", "when_exists"])
+    }
+    return Config(
+        worktree_root=main / os.path.expanduser(root) if root else below.worktree_root,
+        workspace=section.text("workspace") or below.workspace,
+        genres={**below.genres, **genres},
+        snippets={**below.snippets, **snippets},
+        setup=section.text("setup", below.setup),
+        shared_paths=_shared_paths(section),
+        notify=section.text("notify", below.notify),
+        fields=section.field_names("fields", below.fields),
+    )
+
+
+def _snippet(below: Snippet, section: Section) -> Snippet:
+    text = " ".join((section.text("text", below.text) or "").split())
+    if not text:
+        raise section.error("text", f"the snippet {below.name!r} has no words; give it a `text`")
+    return Snippet(
+        below.name, text, section.texts("roles", below.roles), section.text("when_exists", below.when_exists)
+    )
+
+
+def _shared_paths(section: Section) -> tuple[str, ...]:
+    cleaned = []
+    for pattern in section.texts("shared_paths"):
+        try:
+            cleaned.append(footprint.clean(pattern))
+        except ValueError as reason:
+            raise section.error("shared_paths", f"the shared path {quoted(pattern)} {reason}") from None
+    return tuple(cleaned)

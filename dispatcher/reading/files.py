@@ -1,0 +1,41 @@
+"""Files to text."""
+
+import sys
+from pathlib import Path
+
+from dispatcher.errors import BadInput
+
+STDIN = "<stdin>"
+# Well above the limit on one brief: a fleet file holds many, and the gate explains a brief that is too long.
+MAX_FILE_BYTES = 4_000_000
+
+
+def name_of(path: str | Path) -> str:
+    return STDIN if str(path) == "-" else str(path)
+
+
+def read_text(path: str | Path) -> str:
+    """The UTF-8 text of a file (`-` is stdin), with its BOM and line endings as they are."""
+    name = name_of(path)
+    try:
+        if str(path) != "-":
+            with open(path, "rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+        elif sys.stdin is None or sys.stdin.isatty():
+            raise BadInput("`-` reads stdin, but nothing is piped in; pipe the text in or name a file")
+        else:
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise BadInput(f"cannot read {name[:300]}: {reason}; name a readable file") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise BadInput(f"{name} is too large (over {MAX_FILE_BYTES:,} bytes); move the bulk to its own file")
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,34 @@
+# Every key is optional: what a project's .dispatch/config.yaml leaves out keeps its default.
+
+# setup: cp ~/project.env .env && npm ci    # runs in each new worktree, before its agent starts
+# shared_paths: [CHANGELOG.md, uv.lock]     # belong to every dispatch at once
+# notify: ./scripts/notify                  # is given each change of state, as JSON on stdin
+# worktree_root: .dispatch/worktrees        # a derived worktree is <worktree_root>/<id>
+# workspace: my-project                     # the tmux session; by default the checkout's folder name
+# fields: [Risk]                            # optional fields of your own
+
+# A genre's content rules run on the fields that it requires.
+genres:
+  feature:
+    required: [Footprint]
+  bugfix:
+    required: [Footprint, Cites]
+  review:
+    required: [Commit]
+  research:
+    required: [Criteria, Tool quota, Write budget, Pacing instruction, Output path]
+  chore:
+    required: []
+
+# A snippet is mandatory for the roles whose files list it, and for those in its own `roles` (or `all`).
+snippets:
+  path-export:
+    text: 'Use this checkout''s own tools: `export PATH="$PWD/.venv/bin:$PWD/node_modules/.bin:$PATH"`.'
+  commit-cadence:
+    text: Commit each step that works, on your own branch.
+  submodule-check:
+    text: Run `git submodule update --init` before you build.
+    when_exists: .gitmodules
+  # no-force-push:
+  #   text: Never force-push.
+  #   roles: [builder, solo]
