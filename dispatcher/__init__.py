@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dispatcher.ops.render import render_brief as render_brief
     from dispatcher.ops.say import say as say
     from dispatcher.ops.send import send as send
-    from dispatcher.ops.view import Dispatch as Dispatch
+    from dispatcher.turns.report import Dispatch as Dispatch
     from dispatcher.ops.wait import wait as wait
     from dispatcher.store.ledger import State as State
 else:
@@ -38,7 +38,7 @@ else:
         "render_brief": "ops.render",
         "say": "ops.say",
         "send": "ops.send",
-        "Dispatch": "ops.view",
+        "Dispatch": "turns.report",
         "wait": "ops.wait",
         "State": "store.ledger",
     }

@@ -10,6 +10,7 @@ from dispatcher.brief.values import is_filled
 from dispatcher.git import git_maybe
 from dispatcher.project import Project, Role
 
+DERIVED = ("dispatch_id", "genre", "workspace", "branch", "worktree", "isolation")
 _MAX_SLUG = 48
 
 

@@ -29,7 +29,6 @@ class Marker(NamedTuple):
     name: str
     words: str
     line: int
-    columns: tuple[int, int]  # of the words
 
 
 class Parsed(NamedTuple):
@@ -83,8 +82,8 @@ class _Reader:
                 continue
             found = list(_MARKER.finditer(CODE_SPAN.sub(lambda span: " " * len(span[0]), line)))
             for marker, following in zip(found, [*found[1:], None], strict=False):
-                start, end = marker.end(), following.start() if following else len(line)
-                yield Marker(marker[1].strip().lower(), line[start:end].strip(), number, (start, end))
+                words = line[marker.end() : following.start() if following else None]
+                yield Marker(marker[1].strip().lower(), words.strip(), number)
 
     def field_lines(self) -> Iterator[tuple[Field, Entry]]:
         for number, line in self._open.items():

@@ -46,9 +46,9 @@ def _bare_paths(entry: str) -> list[str]:
     entry = read_value(_EXPLANATION.split(entry, maxsplit=1)[0], Kind.NAME)
     if entry.endswith(".") and entry[-2:-1].isalnum():
         entry = entry[:-1]
-    if entry.lower() in _NO_PATH or not (is_filled(entry) or entry in (".", "*", "**")):
+    if entry.lower() in _NO_PATH or not is_filled(entry):
         return []
-    words = [word.strip("\"'") for word in entry.split() if word not in ("and", "&")]
+    words = [word.strip("\"'") for word in entry.split() if word not in ("and", "&")] or [""]
     if len(words) == 1 or all(set(word) & set("/.*") for word in words):
         return words
     return [entry] if "/" in words[0] and _FILE_NAME.search(words[-1]) else []

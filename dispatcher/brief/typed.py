@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from dispatcher.brief.fields import COMMAND, Field, Fields, Kind
 from dispatcher.brief.load import Source, mapping
+from dispatcher.brief.paths import read_footprint
 from dispatcher.brief.text import UNSAFE, normalise, spell_out
+from dispatcher.brief.values import is_filled
 from dispatcher.errors import Finding
 from dispatcher.reading.names import did_you_mean, fold, quoted
 from dispatcher.reading.yaml_tree import Node, parse_yaml
@@ -83,16 +85,19 @@ def _text_of(node: Node, field: Field) -> str:
         if text := normalise(item.value).strip():
             items.append(text)
     if field.kind is Kind.PATHS:
-        return ", ".join(map(_list_item, items))
+        return ", ".join(_list_item(item, field) for item in items)
     return "\n".join("- " + item.replace("\n", "\n  ") for item in items)
 
 
-def _list_item(path: str) -> str:
-    """In backticks where a path would otherwise be parted. A remark, or mere words, are left as they are."""
-    if "\n" in path:
+def _list_item(item: str, field: Field) -> str:
+    """In backticks where one path would be read as several, or as none."""
+    if "\n" in item:
         raise ValueError("takes one path to an item; part them with `- `")
-    has_remark = path.endswith(")") and " (" in path
-    words_only = " " in path and not re.search(r"[/.*]", path)
-    needs_backticks = re.search(r"""[\s,;'"]|^\*\*.*\*\*$|\w\.$""", path) and "`" not in path
-    is_cite = re.search(r":[0-9][0-9, -]*(?:\s|$)", path) and not re.match(r"[^:]*\s[^:]*:[0-9-]+$", path)
-    return f"`{path}`" if needs_backticks and not (has_remark or words_only or is_cite) else path
+    # A remark, a list typed as one item, or mere words are read as they would be in a text brief.
+    if "`" in item or ", " in item or re.search(r" \(.*\)$", item[-500:]) or not re.search(r"[/.*]", item):
+        return item
+    if field.key == "cites":
+        misread = bool(re.fullmatch(r"[^:]+:[0-9-]+", item) and re.search(r"[\s,;]", item))
+    else:
+        misread = is_filled(item) and read_footprint(item)[0] != read_footprint(f"`{item}`")[0]
+    return f"`{item}`" if misread else item

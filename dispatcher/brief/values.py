@@ -7,7 +7,8 @@ from dispatcher.brief.fields import Kind
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _WRAPPED = re.compile(r"`([^`]+)`|\*\*([^*/](?:[^*]*[^*/])?)\*\*")
 _REMARK = re.compile(r"\s\(.*\)\.?$")
-_PLACEHOLDER = re.compile(r"(?:tbd|tba|todo|fixme|<[\w .…-]{1,60}>)?[\s.…?!:\u2013—-]*", re.IGNORECASE)
+# A lone dot is none: as a footprint it is the whole repository.
+_PLACEHOLDER = re.compile(r"(?!\.$)(?:tbd|tba|todo|fixme|<[\w .…-]{1,60}>)?[\s.…?!:\u2013—-]*", re.IGNORECASE)
 _LIST_PIECE = re.compile(r"`[^`\n]+`|\{[^{}\s]*(?:\{[^{}\s]*\}[^{}\s]*)*\}|\s\([^()\n]*\)|[,;\n]|\s·\s")
 
 
@@ -28,7 +29,8 @@ def read_value(written: str, kind: Kind) -> str:
 
 def is_filled(value: str) -> bool:
     """False for nothing at all, and for a whole value such as `TBD`, `…` or `<set-me>`."""
-    return not all(_PLACEHOLDER.fullmatch(without_bullet(line).strip("`*")) for line in value.split("\n"))
+    lines = (read_value(without_bullet(line), Kind.PROSE) for line in value.split("\n"))
+    return not all(_PLACEHOLDER.fullmatch(line) for line in lines)
 
 
 def without_bullet(line: str) -> str:

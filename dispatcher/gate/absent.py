@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
+from dispatcher.brief.derive import DERIVED
 from dispatcher.brief.parse import labelled
 from dispatcher.errors import Finding
 from dispatcher.reading.names import fold, quoted
 
 FIX_ADDS_IT = "`dispatch-ticket lint --fix` adds it"
-_DERIVED = ("dispatch_id", "genre", "workspace", "branch", "worktree", "isolation")
 
 
 def absent(brief: Compiled, rule: str, name: str, wanted: str = "") -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def absent(brief: Compiled, rule: str, name: str, wanted: str = "") -> Iterator[
         yield brief.finding(rule, message, hidden)
         return
     else:
-        can_fix = not brief.typed and field.key in _DERIVED and brief.role and brief.ticket
+        can_fix = not brief.typed and field.key in DERIVED and brief.role and brief.ticket
         message = f"{shown} is missing; {FIX_ADDS_IT if can_fix else 'add it'}{why}"
     yield brief.finding(rule, message, field.key)
 

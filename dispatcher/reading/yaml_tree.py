@@ -148,4 +148,5 @@ class _Builder:
 
 
 def _is_json_null(key: Any, value: Any) -> bool:
-    return getattr(key, "style", "") == '"' and getattr(value, "value", "") == "null" and not value.style
+    scalars = isinstance(key, yaml.ScalarEvent) and isinstance(value, yaml.ScalarEvent)
+    return bool(scalars and key.style == '"' and value.value == "null" and not value.style)

@@ -1,0 +1,78 @@
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dispatcher.brief.schema import json_schema
+from dispatcher.cli.output import Json, print_json, say_err, say_out
+from dispatcher.ops.new import new_brief, save
+from dispatcher.project import Project
+
+_TICKET_HELP = (
+    "A key such as T-1, a Markdown file, or - for `gh issue view N --json number,title,body` on stdin."
+)
+
+
+def command(
+    source: Annotated[str | None, typer.Argument(metavar="[TICKET]", help=_TICKET_HELP)] = None,
+    role: Annotated[
+        str | None, typer.Option(help="builder (the default), or any role of the project.")
+    ] = None,
+    review_of: Annotated[
+        str | None, typer.Option("--from", metavar="ID", help="Fill in a review of this dispatch.")
+    ] = None,
+    ticket: Annotated[str | None, typer.Option(help="The ticket's key, if not the file's name.")] = None,
+    spec: Annotated[str | None, typer.Option(help="What to do.")] = None,
+    intent: Annotated[str | None, typer.Option("--intent", "--owner-intent", help="Why you want it.")] = None,
+    footprint: Annotated[
+        list[str] | None, typer.Option(help="A path or glob that may change. Repeatable.")
+    ] = None,
+    criteria: Annotated[
+        list[str] | None, typer.Option(help="What must be true afterwards. Repeatable.")
+    ] = None,
+    cites: Annotated[list[str] | None, typer.Option(help="The bug's file:line. Repeatable.")] = None,
+    base: Annotated[str | None, typer.Option(help="Where to start. By default the current branch.")] = None,
+    commit: Annotated[str | None, typer.Option(help="The commit to review.")] = None,
+    genre: Annotated[str | None, typer.Option(help="By default the role's.")] = None,
+    angle: Annotated[str | None, typer.Option(help="A researcher's part of the question.")] = None,
+    output_path: Annotated[str | None, typer.Option(help="A file that the agent must write.")] = None,
+    dispatch_id: Annotated[str | None, typer.Option("--id", help="By default <role>-<ticket>.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write a new file instead of printing.")
+    ] = None,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="Print this project's JSON Schema for briefs instead.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Start a typed brief. What you do not give is left as <set-me>."""
+    if schema:
+        say_out(json.dumps(json_schema(Project.load()), indent=2))
+        return
+    given = {
+        "ticket": ticket,
+        "spec": spec,
+        "owner_intent": intent,
+        "footprint": footprint,
+        "criteria": criteria,
+        "cites": cites,
+        "base": base,
+        "commit": commit,
+        "genre": genre,
+        "angle": angle,
+        "output_path": output_path,
+        "dispatch_id": dispatch_id,
+    }
+    draft = new_brief(role or ("reviewer" if review_of else "builder"), source, given, review_of)
+    if out:
+        save(draft, out)
+    if as_json:
+        print_json({"text": draft.text, "file": out and str(out), "unfilled": draft.unfilled})
+    elif out:
+        first = f"fill in {', '.join(draft.unfilled)}, then " if draft.unfilled else ""
+        say_out(str(out))
+        say_err(f"next: {first}run `dispatch-ticket send {shlex.quote(str(out))}`")
+    else:
+        say_out(draft.text.removesuffix("\n"))
