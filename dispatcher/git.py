@@ -58,7 +58,12 @@ class Repo(NamedTuple):
         folder = folder or Path()
         try:
             found = git_text(
-                folder, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"
+                folder,
+                "rev-parse",
+                "--path-format=absolute",
+                "--git-common-dir",
+                "--git-dir",
+                "--show-toplevel",
             )
         except GitError as error:
             raise BadInput(f"not in a git checkout; run this inside your project ({error})") from None

@@ -1,7 +1,7 @@
 """The one place that talks to tmux.
 
-Looking and typing call the tmux client directly: they need its stdin, and sit on paths where importing
-libtmux would cost more than the work. libtmux manages windows.
+Most calls run the tmux client directly: they need its stdin or environment, which libtmux does not offer,
+or sit on a path where importing libtmux would cost more than the work.
 """
 
 import os
@@ -32,7 +32,9 @@ class NoServer(TmuxError):
     """No server listens on the socket."""
 
 
-def _run(socket: str | None, *args: str, stdin: int | None = None, env: Mapping[str, str] | None = None) -> str:
+def _run(
+    socket: str | None, *args: str, stdin: int | None = None, env: Mapping[str, str] | None = None
+) -> str:
     try:
         # In a session of its own, a Ctrl-C meant for us cannot cut a paste short.
         result = subprocess.run(
@@ -46,7 +48,9 @@ def _run(socket: str | None, *args: str, stdin: int | None = None, env: Mapping[
     except FileNotFoundError:
         raise BadInput("tmux is not installed; install it (3.2a or later) and run this again") from None
     except subprocess.TimeoutExpired:
-        raise TmuxError(f"tmux did not answer in {_ANSWER_S} s; check that its server is not stopped") from None
+        raise TmuxError(
+            f"tmux did not answer in {_ANSWER_S} s; check that its server is not stopped"
+        ) from None
     said = result.stderr.decode(errors="replace").strip()
     if "Operation not permitted" in said:
         raise TmuxError(
@@ -69,11 +73,13 @@ class Pane(NamedTuple):
     pid: int
     version: str
 
-    def look(self) -> Screen | None:
-        """None if this very pane is no more."""
+    def look(self, history: int = 0) -> Screen | None:
+        """None if this very pane is no more. Rows of `history` come first, and the cursor ignores them."""
         facts = "#{pid} #{pane_pid} #{cursor_x} #{cursor_y} #{pane_title}"
         try:
-            output = self._each(["display-message", "-p", facts], ["capture-pane", "-p", "-e"])
+            output = self._each(
+                ["display-message", "-p", facts], ["capture-pane", "-p", "-e", "-S", str(-history)]
+            )
         except TmuxError as error:
             if isinstance(error, NoServer) or "can't find" in error.message or "no current" in error.message:
                 return None
@@ -108,7 +114,9 @@ class Pane(NamedTuple):
     def label(self, options: Mapping[str, str | None]) -> None:
         """Set, or for None unset, pane options. A pane that is gone needs none."""
         commands = [
-            shlex.join(["set-option", "-p", "-t", self.id, *(["-u", name] if value is None else [name, value])])
+            shlex.join(
+                ["set-option", "-p", "-t", self.id, *(["-u", name] if value is None else [name, value])]
+            )
             for name, value in options.items()
         ]
         try:
@@ -142,7 +150,7 @@ class Listed(NamedTuple):
     session: str
     window_id: str
     window_index: str
-    index: str
+    pane_index: str
     start_command: str
     window: str
 
@@ -151,11 +159,11 @@ class Listed(NamedTuple):
         windows = {self.window, self.window_id}
         for session in (self.session, self.session_id):
             windows |= {f"{session}:{window}" for window in (self.window, self.window_index, self.window_id)}
-        panes = {f"{window}.{pane}" for window in windows for pane in (self.index, self.pane.id)}
+        panes = {f"{window}.{pane}" for window in windows for pane in (self.pane_index, self.pane.id)}
         return {self.pane.id, self.session, f"{self.session}:", self.session_id, *windows, *panes}
 
     def __str__(self) -> str:
-        return f"{self.pane.id} ({self.session}:{self.window}.{self.index})"
+        return f"{self.pane.id} ({self.session}:{self.window}.{self.pane_index})"
 
 
 _FORMAT = "\t".join(f"#{{{name}}}" for name in _LISTED)

@@ -57,7 +57,9 @@ def run(commands: Mapping[str, Callable[..., None]], arguments: list[str]) -> in
         return BROKEN_PIPE
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
-        return _report(BadInput(f"{cause}; fix that, then `dispatch-ticket status` shows what stands"), as_json)
+        return _report(
+            BadInput(f"{cause}; fix that, then `dispatch-ticket status` shows what stands"), as_json
+        )
     except Exception as error:
         # A usage error's class is click's or typer's own, depending on typer's version.
         if not hasattr(error, "format_message"):

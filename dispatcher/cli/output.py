@@ -1,22 +1,15 @@
-"""Printing. Text from briefs and agents is shown as text: nothing in it drives the terminal."""
+"""Printing: results to stdout, progress and errors to stderr."""
 
 import json
-import re
 import sys
 from typing import Annotated
 
 import typer
 
 from dispatcher.errors import Finding
+from dispatcher.printable import inert
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, for errors too.")]
-
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def inert(text: str) -> str:
-    """`text` with control characters and bidi overrides spelled out."""
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def say_out(text: str) -> None:

@@ -56,7 +56,7 @@ class Command(NamedTuple):
 class Encoded(NamedTuple):
     pieces: Sequence[str]  # Each is pasted on its own.
     expected: str  # What the record should then show.
-    shown: Sequence[str] = ()  # How `View.draft` may show it, besides as the pieces joined.
+    collapsed: Sequence[str] = ()  # For each piece, the label that `View.draft` may show in its place.
     command: str | None = None  # As the brief spells it.
 
 
@@ -73,6 +73,7 @@ class Dialog(NamedTuple):
     text: str
     options: Sequence[str] = ()
     several: bool = False  # More than one option may be chosen.
+    touched: bool = False  # Someone has begun to answer it.
     confirm: str = ""  # If this only asks to confirm the answers given: the keys that do so.
 
 
@@ -162,7 +163,9 @@ class Runtime(Protocol):
     def mark(self, agent: Agent) -> Cursor:
         """Where the record ends now. The agent may not have begun one."""
 
-    def read(self, agent: Agent, cursor: Cursor, awaited: Encoded | None) -> Iterator[tuple[Event | None, Cursor]]:
+    def read(
+        self, agent: Agent, cursor: Cursor, awaited: Encoded | None
+    ) -> Iterator[tuple[Event | None, Cursor]]:
         """This agent's events after `cursor`, each with the cursor just past it; even once it has died.
 
         `awaited` is our text until its receipt, for finding a record that names no process.
@@ -184,6 +187,10 @@ class Runtime(Protocol):
     def vet(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
         """Raise if it is known that the text would not arrive: TurnFailed for an unknown command."""
         return
+
+    def unknown_command_fix(self, command: str) -> str:
+        """The next step when the agent does not have `command`."""
+        return f"install {command} in {self.title} and restart it, or leave out --pane"
 
     def cautions(self, args: Sequence[str]) -> Sequence[str]:
         """What a user should know about an agent started with `args`, each with its remedy."""

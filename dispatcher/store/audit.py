@@ -125,4 +125,6 @@ def verify(repo: Repo) -> Verdict:
         before, head_seen = line.hash, head_seen or line.hash == head
     if unexplained:
         return Verdict(count, torn, f"line {unexplained} is not a record")
-    return Verdict(count, torn, None if head_seen else "a record that was the last one was changed or removed")
+    return Verdict(
+        count, torn, None if head_seen else "a record that was the last one was changed or removed"
+    )

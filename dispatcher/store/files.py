@@ -70,5 +70,7 @@ def lock_path(repo: Repo, name: str) -> Path:
 def locked(repo: Repo, name: str) -> Iterator[None]:
     with try_lock(lock_path(repo, name), LOCK_PATIENCE_S) as descriptor:
         if descriptor is None:
-            raise Refused(f"another command has held the lock {name} for {LOCK_PATIENCE_S} s; try again later")
+            raise Refused(
+                f"another command has held the lock {name} for {LOCK_PATIENCE_S} s; try again later"
+            )
         yield

@@ -131,7 +131,9 @@ class Ledger:
     def add(self, turn: Turn, text: str, baseline: dict[str, Any]) -> Turn:
         row = turn._replace(progress=json.dumps(turn.progress))  # type: ignore[arg-type]
         with self.transaction():
-            self._sql(f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES (?{', ?' * (len(row) - 1)})", *row)
+            self._sql(
+                f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES (?{', ?' * (len(row) - 1)})", *row
+            )
             # As JSON, since an agent's record can hold halves of a character that SQLite refuses.
             texts = json.dumps(text), json.dumps(baseline)
             self._sql("INSERT INTO intents VALUES (?, ?, ?, ?)", turn.token, turn.number, *texts)
@@ -140,7 +142,9 @@ class Ledger:
     def update(self, turn: Turn, **changes: Any) -> Turn:
         """Writes only these columns, so that a sender and a watcher keep each other's."""
         values = [json.dumps(value) if name == "progress" else value for name, value in changes.items()]
-        values = [value.encode(errors="replace").decode() if type(value) is str else value for value in values]
+        values = [
+            value.encode(errors="replace").decode() if type(value) is str else value for value in values
+        ]
         columns = ", ".join(f"{name} = ?" for name in changes)
         self._sql(f"UPDATE turns SET {columns} WHERE token = ? AND number = ?", *values, *turn[:2])
         return turn._replace(**changes)
@@ -157,10 +161,14 @@ class Ledger:
             return None
         raw = Turn(*rows[0])
         progress = json.loads(rows[0][Turn._fields.index("progress")])
-        return raw._replace(progress=progress, gated=bool(raw.gated), stage=Stage(raw.stage), state=State(raw.state))
+        return raw._replace(
+            progress=progress, gated=bool(raw.gated), stage=Stage(raw.stage), state=State(raw.state)
+        )
 
     def _intent(self, column: str, turn: Turn) -> Any:
-        return json.loads(self._sql(f"SELECT {column} FROM intents WHERE token = ? AND number = ?", *turn[:2])[0][0])
+        return json.loads(
+            self._sql(f"SELECT {column} FROM intents WHERE token = ? AND number = ?", *turn[:2])[0][0]
+        )
 
     def text(self, turn: Turn) -> str:
         return str(self._intent("text", turn))
@@ -173,7 +181,9 @@ class Ledger:
 
     def output(self, path: str) -> tuple[str, str] | None:
         """The token that last copied an output to `path` in the main checkout, and its digest."""
-        rows = self._sql("SELECT token, digest FROM outputs WHERE path = ?", path.encode(errors="replace").decode())
+        rows = self._sql(
+            "SELECT token, digest FROM outputs WHERE path = ?", path.encode(errors="replace").decode()
+        )
         return rows[0] if rows else None
 
     def queue_notice(self, body: dict[str, Any]) -> None:

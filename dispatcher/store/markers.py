@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
+class Damaged(BadInput):
+    """A marker that cannot be read."""
+
+
 class Marker(NamedTuple):
     id: str
     token: str  # Ids are used again after `close`; this ties the marker to its own turns.
@@ -40,6 +44,7 @@ class Marker(NamedTuple):
     launch: str | None = None  # The name of the pane's folder under `panes/`, if we launched its agent.
     socket: str | None = None  # Where a pane that is still being made will be.
     fenced: bool = False
+    moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
     made: tuple[str, ...] = ()  # Of "pane", "branch" and "worktree"; each is listed before it is made.
 
     def claim(self) -> Claim:
@@ -47,8 +52,8 @@ class Marker(NamedTuple):
 
 
 def _claim(fields: dict[str, Any]) -> Claim:
-    values = {name: fields[name] for name in Claim._fields}
-    return Claim(**values | {"footprint": tuple(values["footprint"])})
+    claim = Claim(*(fields[name] for name in Claim._fields))
+    return claim._replace(footprint=tuple(claim.footprint))
 
 
 def path_of(repo: Repo, dispatch_id: str) -> Path:
@@ -71,7 +76,9 @@ def _fields(repo: Repo, dispatch_id: str) -> dict[str, Any] | None:
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise BadInput(f"{path} is damaged; `dispatch-ticket close --force {dispatch_id}` sets it aside") from None
+        raise Damaged(
+            f"{path} is damaged; `dispatch-ticket close --force {dispatch_id}` sets it aside"
+        ) from None
     if written_in != FORMAT:
         raise BadInput(f"{path} was written by a newer dispatch-ticket; upgrade this one")
     return fields
@@ -111,7 +118,8 @@ def live(repo: Repo) -> list[Marker]:
 def write(repo: Repo, marker: Marker) -> Marker:
     """The caller holds the dispatch's lock."""
     fields = {
-        name: value._asdict() if hasattr(value, "_asdict") else value for name, value in marker._asdict().items()
+        name: value._asdict() if hasattr(value, "_asdict") else value
+        for name, value in marker._asdict().items()
     }
     state_folder(repo, "markers")
     write_whole(path_of(repo, marker.id), json.dumps({"format": FORMAT, **fields}, indent=1).encode())

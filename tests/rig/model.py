@@ -93,6 +93,10 @@ class StubModel:
             self._scripts.append((when, list(steps)))
             self._holds += [step for step in steps if isinstance(step, Hold)]
 
+    def forget_scripts(self):
+        with self._lock:
+            self._scripts.clear()
+
     def copies(self, text):
         """How often `text` stands in the user's words: the most in any one request."""
         return max((request.text.count(text) for request in self.requests), default=0)

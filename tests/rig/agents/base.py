@@ -1,6 +1,8 @@
 import json
 from abc import ABC, abstractmethod
 
+from dispatcher.bundle import SKILLS
+
 
 class AgentRig(ABC):
     """How to run one agent CLI offline, and the wire format of its model."""
@@ -8,6 +10,8 @@ class AgentRig(ABC):
     name: str
     # Arguments that the role passes at launch so that tools run unasked, `Shell(ask=True)` apart.
     role_args: tuple[str, ...] = ()
+    # Whether a launched agent has the fence.
+    fenced = True
 
     @abstractmethod
     def configure(self, world):
@@ -32,6 +36,13 @@ class AgentRig(ABC):
     @abstractmethod
     def respond(self, steps, body):
         """(content type, text) of a reply that holds these steps."""
+
+    def ran_skill(self, request, name):
+        """Whether the model was given the text of the `flow` skill `name`."""
+        first_line = (
+            (SKILLS / "skills" / name / "SKILL.md").read_text().split("---", 2)[2].strip().split("\n")[0]
+        )
+        return json.dumps(first_line)[1:-1] in json.dumps(request.body)
 
     def error(self, fail):
         return {"type": "error", "error": {"type": "invalid_request_error", "message": fail.message}}

@@ -1,0 +1,42 @@
+"""Arguments and options that several commands share."""
+
+import math
+from typing import Annotated
+
+import typer
+
+
+def _live_ids(incomplete: str) -> list[str]:
+    from dispatcher.errors import DispatchError
+    from dispatcher.git import Repo
+    from dispatcher.store.markers import live_ids
+
+    try:
+        return [name for name in live_ids(Repo.discover()) if name.startswith(incomplete)]
+    except DispatchError:
+        return []
+
+
+def _seconds(value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or value < 0):
+        raise typer.BadParameter("give seconds, 0 or more.")
+    return value
+
+
+def seconds(help: str) -> object:
+    return typer.Option(metavar="S", help=help, callback=_seconds)
+
+
+def ids(help: str = "The dispatch.", metavar: str = "ID") -> object:
+    return typer.Argument(metavar=metavar, help=help, autocompletion=_live_ids, show_default=False)
+
+
+Id = Annotated[str, ids()]
+Wait = Annotated[bool, typer.Option("--wait", help="Then wait until the turn ends or needs someone.")]
+NoSubmit = Annotated[bool, typer.Option("--no-submit", help="Stop after the paste, as stalled.")]
+ReceiptTimeout = Annotated[float | None, seconds("How long to wait for the receipt. [default: 20]")]
+WhenReady = Annotated[float, seconds("Hold the text for up to this long, until the pane can take it.")]
+Runtime = Annotated[str | None, typer.Option(metavar="R", help="The agent CLI, in place of the role's.")]
+Socket = Annotated[str | None, typer.Option(metavar="PATH", help="The tmux server's socket.")]
+# Taken everywhere, so that a script can pass the same options to each command.
+RecordedSocket = Annotated[str | None, typer.Option("--socket", hidden=True)]

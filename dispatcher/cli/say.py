@@ -1,0 +1,46 @@
+from typing import Annotated
+
+import typer
+
+from dispatcher.cli import dispatches
+from dispatcher.cli.options import Id, NoSubmit, ReceiptTimeout, RecordedSocket, Wait, WhenReady
+from dispatcher.cli.output import Json
+from dispatcher.errors import BadInput
+from dispatcher.ops.say import say
+from dispatcher.reading.files import read_text
+
+
+def command(
+    dispatch_id: Id,
+    text: Annotated[str | None, typer.Argument(help="Words, /plugin:name, /compact or /clear.")] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="F", help="Take the text from a file; - is stdin.")
+    ] = None,
+    turn: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=10**9, help="This turn's number: a repeat sends nothing twice."),
+    ] = None,
+    add_footprint: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Grant one more file or glob. Needs no text.")
+    ] = None,
+    wait: Wait = False,
+    no_submit: NoSubmit = False,
+    receipt_timeout: ReceiptTimeout = None,
+    when_ready: WhenReady = 0,
+    socket: RecordedSocket = None,
+    as_json: Json = False,
+) -> None:
+    """Send a follow-up, as a new turn."""
+    if text is not None and file is not None:
+        raise BadInput("give TEXT or --file, not both")
+    result = say(
+        dispatch_id,
+        text if file is None else read_text(file),
+        turn=turn,
+        add_footprint=add_footprint or (),
+        submit=not no_submit,
+        receipt_timeout=receipt_timeout,
+        when_ready=when_ready,
+        wait=wait,
+    )
+    dispatches.finish(result, as_json, wait)

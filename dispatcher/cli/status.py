@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from dispatcher.cli import dispatches, options
+from dispatcher.cli.output import Json, say_out
+from dispatcher.errors import BadInput
+from dispatcher.ops.status import status, status_all
+
+
+def command(
+    dispatch_id: Annotated[str | None, options.ids("One dispatch; without it, all.", "[ID]")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="A live table, with what needs you on top.")] = False,
+    socket: options.RecordedSocket = None,
+    as_json: Json = False,
+) -> None:
+    """Show what each dispatch is doing."""
+    if watch:
+        from dispatcher.cli.board import watch_board
+
+        if as_json:
+            raise BadInput(
+                "--watch prints no JSON; for changes as JSON use `wait --any --changed`, or `notify`"
+            )
+        watch_board(lambda: [status(dispatch_id)] if dispatch_id else status_all())
+    elif dispatch_id is not None:
+        dispatches.show(status(dispatch_id), as_json)
+    elif as_json:
+        dispatches.show(status_all(), as_json)
+    else:
+        say_out(dispatches.overview(status_all()))

@@ -1,0 +1,1 @@
+"""One module per verb, and beside them the steps that verbs share."""

@@ -1,0 +1,99 @@
+"""`answer`: reply to the agent's own question. Permission and trust dialogs are a person's alone."""
+
+from dispatcher import gate
+from dispatcher.brief.text import normalise
+from dispatcher.errors import BadInput, PaneNotReady, Refused
+from dispatcher.ops.admit import refusal
+from dispatcher.ops.desk import Folder, Ref, current_turn, open_desk
+from dispatcher.polling import poll
+from dispatcher.runtimes.base import Dialog, DialogKind
+from dispatcher.store import audit
+from dispatcher.turns import composer
+from dispatcher.turns.report import Dispatch, report
+from dispatcher.turns.seat import summary
+from dispatcher.turns.tracker import Tracker
+
+
+def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = None) -> Dispatch:
+    """`choice` is an option's number or label (several, with commas, where allowed), or else free text."""
+    if not (choice := normalise(choice).strip()):
+        raise BadInput("the answer is empty; give an option's number or label, or your own words")
+    if findings := gate.text_findings(choice):
+        raise refusal(findings, (), "Nothing was typed.")
+    with open_desk(cwd) as desk, desk.hold(dispatch) as tracker:
+        turn, seat = current_turn(tracker), tracker.seat
+        attach = f"`{seat.pane.attach_command()}`"
+        if not (dialog := tracker.seen.dialog):
+            raise Refused(
+                f"{turn.dispatch_id} is {turn.state} and asks nothing; use `dispatch-ticket say` instead"
+            )
+        picks = [] if as_text or dialog.kind is not DialogKind.QUESTION else _picks(dialog, choice)
+        keys = seat.runtime.answer_keys(dialog, picks, "" if picks else choice)
+        if dialog.kind is not DialogKind.QUESTION or not keys:
+            audit.record(desk.repo, "refusal", turn.dispatch_id, error=f"answer at a {summary(dialog)}")
+            raise Refused(
+                f"only a person may answer this {summary(dialog)}. Nothing was typed; attach with {attach}"
+            )
+        if dialog.touched:
+            raise PaneNotReady(
+                f"someone has begun to answer; finish it after {attach}, or `interrupt` the turn"
+            )
+        said = ", ".join(dialog.options[pick] for pick in picks) or choice
+        audit.record(
+            desk.repo, "answer", turn.dispatch_id, turn=turn.number, question=dialog.text, answer=said
+        )
+        for key in keys:
+            _press(tracker, dialog, key)
+        if (following := _after(tracker, dialog)) and following.confirm:
+            _press(tracker, following, following.confirm)
+            _after(tracker, following)
+        return report(tracker, tracker.refresh())
+
+
+def _picks(dialog: Dialog, choice: str) -> list[int]:
+    """The options that `choice` names; none if it is free text."""
+    labels = [option.casefold() for option in dialog.options]
+    whole = choice.casefold() in labels or not dialog.several
+    picks: list[int] = []
+    for word in [choice] if whole else map(str.strip, choice.split(",")):
+        digits = word.removeprefix("#")
+        by_number = int(digits) - 1 if digits.isascii() and digits.isdigit() and len(digits) < 10 else None
+        by_label = labels.index(word.casefold()) if word.casefold() in labels else None
+        counted = by_number if by_number is not None and 0 <= by_number < len(labels) else None
+        if None not in (by_label, counted) and by_label != counted:
+            raise BadInput(f"{word} is one option's label and another's number; give a number as '#{word}'")
+        if (pick := counted if by_label is None else by_label) is not None:
+            picks.append(pick)
+        elif by_number is not None:
+            raise BadInput(
+                f"the options run from 1 to {len(labels)}; add --text to answer {word} in so many words"
+            )
+        else:
+            return []
+    return [*dict.fromkeys(picks)]
+
+
+def _press(tracker: Tracker, dialog: Dialog, keys: str) -> None:
+    """Only while that very question is on screen: at the next dialog the same key may approve a tool."""
+    seat = tracker.seat
+    seat.check_listening()
+    now = seat.activity(tracker.seen.progress.cursor).dialog
+    if not now or (now.kind, now.text) != (dialog.kind, dialog.text):
+        raise PaneNotReady(
+            f"the question is no longer on screen; see `dispatch-ticket status {tracker.marker.id}`"
+        )
+    if not composer.press(seat, keys):
+        raise PaneNotReady(f"{seat} did not take the answer; see `dispatch-ticket peek {tracker.marker.id}`")
+
+
+def _after(tracker: Tracker, dialog: Dialog) -> Dialog | None:
+    """The dialog that follows this one, once this one has gone."""
+    asked = tracker.seen.since, dialog.text
+
+    def has_gone() -> bool:
+        tracker.refresh()
+        return not tracker.seen.dialog or (tracker.seen.since, tracker.seen.dialog.text) != asked
+
+    if not poll(has_gone, composer.ECHO_S):
+        raise PaneNotReady(f"the question is still open; see `dispatch-ticket peek {tracker.marker.id}`")
+    return tracker.seen.dialog

@@ -1,0 +1,122 @@
+"""Staking a claim: the marker of a `send`, from its writing to its undoing."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from dispatcher.brief.compile import Compiled
+from dispatcher.claim import Claim
+from dispatcher.errors import DispatchError, Finding
+from dispatcher.gate import claim_findings
+from dispatcher.ops import teardown
+from dispatcher.ops.desk import Desk, lock_name
+from dispatcher.project import Project
+from dispatcher.store import audit, markers
+from dispatcher.store.files import lock_path, locked, try_lock
+from dispatcher.store.markers import Marker
+from dispatcher.tmux import Pane
+
+STALE_UNDONE = "stale-claim-undone"
+
+
+class Stake:
+    """`marker` is None if the brief could claim nothing; the gate then says why."""
+
+    def __init__(self, desk: Desk, others: list[Claim], findings: list[Finding]) -> None:
+        self.desk, self.others, self.findings = desk, others, findings
+        self.marker: Marker | None = None
+        self.stands = False
+
+    def amend(self, **changes: Any) -> Marker:
+        assert self.marker
+        self.marker = markers.write(self.desk.repo, self.marker._replace(**changes))
+        return self.marker
+
+
+def is_stale(desk: Desk, marker: Marker) -> bool:
+    return not desk.ledger.turn(marker.token) and not desk.is_held(marker.id)
+
+
+def undo_stale(desk: Desk, marker: Marker) -> None:
+    """Undo the claim of a `send` that died before recording its intent."""
+    with try_lock(lock_path(desk.repo, lock_name(marker.id))) as free:
+        now = markers.find(desk.repo, marker.id)
+        if free is not None and now and not desk.ledger.turn(now.token):
+            # Someone may have worked there since.
+            saved = teardown.roll_back(desk.repo, now, save=True)
+            audit.record(desk.repo, STALE_UNDONE, now.id, saved=saved)
+
+
+def standing(desk: Desk) -> list[Marker]:
+    """The live dispatches, but for those that the next `send` will undo."""
+    return [marker for marker in markers.live(desk.repo) if not is_stale(desk, marker)]
+
+
+def pane_findings(pane: Pane | None, live: list[Marker], file: str) -> list[Finding]:
+    return [
+        Finding("claim", f"pane {pane.id} belongs to {owner.id}; free it with `{_free(owner)}`", file=file)
+        for owner in live
+        if pane and owner.pane and owner.pane[1:4] == pane[1:4]
+    ]
+
+
+def _free(owner: Marker) -> str:
+    return f"dispatch-ticket close {'--keep ' * ('pane' in owner.made)}{owner.id}"
+
+
+def _marker(brief: Compiled, project: Project, pane: Pane | None) -> Marker:
+    claim = brief.claim()
+    limited = claim.footprint or brief.detached
+    return Marker(
+        **claim._asdict(),
+        token=os.urandom(8).hex(),
+        shared_paths=tuple(project.config.shared_paths) * bool(claim.footprint) if limited else None,
+        quota=brief.quota and (brief.quota.tool_quota, brief.quota.write_budget, brief.quota.pacing),
+        role=brief.role and brief.role.name,
+        workspace=brief.workspace or project.repo.main.name,
+        base=brief.base,
+        pane=pane,
+    )
+
+
+@contextlib.contextmanager
+def stake(desk: Desk, project: Project, brief: Compiled, pane: Pane | None) -> Iterator[Stake]:
+    """Write the marker and hold the dispatch's lock. Unless it then `stands`, all that it lists is undone."""
+    repo = desk.repo
+    for marker in markers.live(repo):
+        if not desk.ledger.turn(marker.token):
+            undo_stale(desk, marker)
+    with contextlib.ExitStack() as held:
+        staked = None
+        try:
+            with locked(repo, "claims"):
+                live = markers.live(repo)
+                others = [marker.claim() for marker in live]
+                staked = Stake(desk, others, pane_findings(pane, live, brief.source.name))
+                taken = staked.findings or claim_findings(brief.claim(), others, project.config.shared_paths)
+                if brief.id and brief.worktree and not taken:
+                    held.enter_context(locked(repo, lock_name(brief.id)))
+                    staked.marker = _marker(brief, project, pane)
+                    staked.amend()
+            yield staked
+        except BaseException as error:
+            if staked and staked.marker and not staked.stands:
+                teardown.roll_back(repo, staked.marker, save=False)
+            if isinstance(error, DispatchError):
+                _log_refusal(desk, brief, error)
+            raise
+
+
+def _log_refusal(desk: Desk, brief: Compiled, error: DispatchError) -> None:
+    # The refusal itself matters more than its record.
+    with contextlib.suppress(OSError):
+        findings = [*map(str, error.findings)]
+        audit.record(
+            desk.repo,
+            "refusal",
+            brief.id,
+            error=error.message,
+            findings=findings,
+            sha256=audit.digest(brief.text),
+        )

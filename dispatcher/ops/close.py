@@ -1,0 +1,150 @@
+"""`close`: end dispatches and free their claims, losing no work."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher import work, worktrees
+from dispatcher.errors import BadInput, Finding, Refused
+from dispatcher.ops import teardown
+from dispatcher.ops.desk import Desk, Folder, Ref, id_of, open_desk
+from dispatcher.ops.status import describe
+from dispatcher.polling import poll
+from dispatcher.processes import argv
+from dispatcher.store import audit, markers
+from dispatcher.store.ledger import Stage, State
+from dispatcher.turns import composer, verify
+from dispatcher.turns.report import Dispatch
+from dispatcher.turns.tracker import Tracker
+
+
+class Closing(NamedTuple):
+    id: str
+    dispatch: Dispatch | None  # As it last stood; None if its marker was damaged.
+    saved: Sequence[str] = ()  # Refs that hold what would have been lost.
+    kept: Sequence[str] = ()  # Of "pane", "worktree" and "branch", those still there.
+
+
+def close(*dispatches: Ref, keep: bool = False, force: bool = False, cwd: Folder = None) -> list[Closing]:
+    """All are closed, or none. Only a pane or worktree that `send` made is removed, and neither with `keep`.
+
+    `force` closes a running turn too, and first saves unsaved work to git refs.
+    """
+    with open_desk(cwd) as desk, contextlib.ExitStack() as held:
+        ids = [*dict.fromkeys(map(id_of, dispatches))]
+        closed = {name: Closing(name, None) for name in ids if force and _set_aside_if_damaged(desk, name)}
+        trackers = [held.enter_context(desk.hold(name)) for name in sorted({*ids} - {*closed})]
+        reports = [describe(desk, tracker) for tracker in trackers]
+        if not force:
+            _refuse_any_loss(desk, trackers, reports, keep)
+        for tracker, last in zip(trackers, reports, strict=True):
+            closed[last.id] = _close(tracker, last, keep, force)
+        return [closed[name] for name in ids]
+
+
+def _set_aside_if_damaged(desk: Desk, dispatch_id: str) -> bool:
+    try:
+        markers.find(desk.repo, dispatch_id)
+    except markers.Damaged:
+        path = markers.path_of(desk.repo, dispatch_id)
+        audit.record(desk.repo, "close", dispatch_id, damaged=True)
+        path.rename(path.with_suffix(".damaged"))
+        return True
+    return False
+
+
+def _refuse_any_loss(desk: Desk, trackers: list[Tracker], reports: list[Dispatch], keep: bool) -> None:
+    findings = []
+    for tracker, last in zip(trackers, reports, strict=True):
+        found = [] if keep else _unsaved(tracker)
+        if last.state in (State.WORKING, State.BLOCKED) or (tracker.latest() and tracker.seen.underway):
+            found = [
+                Finding("running", f"turn {last.turn} is {last.state}; `wait` for it, or `interrupt` it"),
+                *found,
+            ]
+        if found:
+            audit.record(desk.repo, "refusal", last.id, error="close", findings=[*map(str, found)])
+        findings += [finding._replace(file=last.id) for finding in found]
+    if findings:
+        raise Refused(
+            "refused: nothing was closed. Have the agent commit, or use --keep to leave the files where they are, "
+            "or --force to save them to a git ref.",
+            findings,
+        )
+
+
+def _uncopied_output(tracker: Tracker) -> list[str]:
+    path, worktree = tracker.marker.output_path, Path(tracker.marker.worktree)
+    if not path or not (worktree / path).is_file():
+        return []
+    copied = tracker.ledger.output(path) == (
+        tracker.marker.token,
+        audit.digest((worktree / path).read_bytes()),
+    )
+    return [] if copied else [path]
+
+
+def _unsaved(tracker: Tracker) -> list[Finding]:
+    """What removing the worktree would lose."""
+    repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
+    if "worktree" not in marker.made:
+        return []
+    strays = [sha[:12] for sha in worktrees.stray_commits(repo, worktree)]
+    files: list[str] = []
+    if worktrees.is_checkout(repo, worktree):
+        turn = tracker.ledger.turn(marker.token, 1)
+        # What `setup` made can be made again.
+        start = tracker.baseline(turn) if turn else work.Baseline(None, {})
+        changed = work.since(worktree, start, work.status(worktree).changed)
+        files = [path for path in changed if path != marker.output_path] + _uncopied_output(tracker)
+        for nested in worktrees.nested_checkouts(worktree):
+            name = nested.relative_to(worktree)
+            strays += [f"{sha[:12]} in {name}" for sha in worktrees.unpushed(nested)]
+            files += [f"{name}/{path}" for path in work.status(nested).changed if str(name) in start.changed]
+    found = [Finding("uncommitted", f"not committed: {verify.listed(files)}")] * bool(files)
+    return found + [Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}")] * bool(strays)
+
+
+def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing:
+    repo, marker, saved = tracker.repo, tracker.marker, []
+    if keep or "pane" not in marker.made:
+        _withdraw_our_text(tracker)
+    _end_watcher(last, marker.token)
+    if not keep:
+        teardown.end_pane(repo, marker)
+        # Looked at again, now that the agent and its background work can write no more.
+        if _unsaved(tracker):
+            saved = worktrees.save(repo, Path(marker.worktree), marker.id, _uncopied_output(tracker))
+    audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, saved=saved)
+    if not keep:
+        teardown.remove_files(repo, marker)
+    teardown.free_claim(repo, marker)
+    there = {
+        "pane": marker.pane and (keep or "pane" not in marker.made) and marker.pane.look(),
+        "worktree": os.path.isdir(marker.worktree),
+        "branch": marker.branch and worktrees.branch_tip(repo, marker.branch),
+    }
+    return Closing(
+        marker.id, last._replace(watcher_pid=None), saved, [name for name, found in there.items() if found]
+    )
+
+
+def _withdraw_our_text(tracker: Tracker) -> None:
+    """Left in the composer, it would be a draft that no command may erase."""
+    if not (turn := tracker.latest()) or turn.stage is Stage.INTENT:
+        return
+    progress = tracker.seen.progress
+    if not progress.received or progress.returned:
+        with contextlib.suppress(BadInput):
+            composer.withdraw(tracker.seat, progress.cursor, tracker.seat.runtime.encode(tracker.text(turn)))
+
+
+def _end_watcher(last: Dispatch, token: str) -> None:
+    """It would notice by itself, but not before reporting the closed pane as gone."""
+    if (pid := last.watcher_pid) and token in argv(pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+        poll(lambda: token not in argv(pid), 2)

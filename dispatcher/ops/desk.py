@@ -1,0 +1,66 @@
+"""A command's access to the repository's dispatches."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher.errors import BadInput
+from dispatcher.git import Repo
+from dispatcher.store import markers
+from dispatcher.store.files import lock_path, locked, try_lock
+from dispatcher.store.ledger import Ledger, Turn
+from dispatcher.turns.report import Dispatch, report
+from dispatcher.turns.tracker import Tracker
+
+Folder = str | os.PathLike[str] | None
+Ref = str | Dispatch
+
+
+def id_of(ref: Ref) -> str:
+    return ref if isinstance(ref, str) else ref.id
+
+
+def lock_name(dispatch_id: str) -> str:
+    return f"{dispatch_id}.lock"
+
+
+class Desk(NamedTuple):
+    repo: Repo
+    ledger: Ledger
+
+    def track(self, ref: Ref) -> Tracker:
+        return Tracker(self.repo, self.ledger, markers.get(self.repo, id_of(ref)))
+
+    @contextlib.contextmanager
+    def hold(self, ref: Ref) -> Iterator[Tracker]:
+        """The dispatch, with the lock that every command which changes it takes."""
+        markers.get(self.repo, id_of(ref))
+        with locked(self.repo, lock_name(id_of(ref))):
+            yield self.track(ref)
+
+    def is_held(self, dispatch_id: str) -> bool:
+        with try_lock(lock_path(self.repo, lock_name(dispatch_id)), shared=True) as descriptor:
+            return descriptor is None
+
+
+@contextlib.contextmanager
+def open_desk(place: Repo | Folder) -> Iterator[Desk]:
+    repo = place if isinstance(place, Repo) else Repo.discover(Path(place) if place else None)
+    with contextlib.closing(Ledger(repo)) as ledger:
+        yield Desk(repo, ledger)
+
+
+def current_turn(tracker: Tracker) -> Turn:
+    """The latest turn as it is now, with a watcher if it needs one. The caller holds the dispatch."""
+    if not tracker.latest():
+        raise BadInput(
+            f"the `send` of {tracker.marker.id} died before it typed anything; run that `send` again"
+        )
+    return tracker.ensure_watcher(tracker.refresh())
+
+
+def receipt(tracker: Tracker, turn: Turn) -> Dispatch:
+    """The report of a command that typed: it names the watcher that it started, however short the turn."""
+    return report(tracker, turn)._replace(watcher_pid=turn.watcher_pid)

@@ -1,0 +1,51 @@
+"""`send --dry-run`: every check of a `send`, with nothing written, made or typed."""
+
+from typing import NamedTuple
+
+from dispatcher import gate
+from dispatcher.brief.load import Source
+from dispatcher.brief.text import with_owned_elsewhere
+from dispatcher.errors import Finding
+from dispatcher.ops import attach, claims, launch
+from dispatcher.ops.admit import refusal
+from dispatcher.ops.desk import open_desk
+from dispatcher.ops.send import Options, read
+from dispatcher.project import Project
+from dispatcher.turns import composer
+
+
+class Plan(NamedTuple):
+    id: str | None
+    runtime: str
+    pane: str | None
+    worktree: str
+    branch: str | None
+    base: str | None
+    base_commit: str | None
+    text: str  # As it would be pasted, with the runtime's spelling and escapes.
+    warnings: tuple[Finding, ...]
+
+
+def dry_run(source: Source, options: Options) -> Plan:
+    project = Project.load()
+    brief, target = read(project, source, options)
+    with open_desk(project.repo) as desk:
+        live = claims.standing(desk)
+    others = [marker.claim() for marker in live]
+    report = gate.lint(brief, project, others)
+    pane = target and target.listed.pane
+    if findings := [*report.findings, *claims.pane_findings(pane, live, source.name)]:
+        raise refusal(findings, report.warnings, "A `send` would send nothing.")
+    assert brief.worktree
+    text, warnings = with_owned_elsewhere(brief.text, others), report.warnings
+    if target:
+        seat = attach.seat_in(project.repo, target, brief.worktree, options.runtime)
+        runtime = seat.runtime
+        composer.inspect(seat, runtime.mark(seat.agent), coming=runtime.encode(text))
+    else:
+        choice = launch.choose(brief.role, options.runtime)
+        runtime = choice.runtime
+        warnings += tuple(Finding("runtime", warning) for warning in choice.warnings)
+    pasted = "".join(runtime.encode(text).pieces).rstrip()
+    place = str(brief.worktree), brief.branch, brief.base, report.base_commit
+    return Plan(brief.id, runtime.name, pane and pane.id, *place, pasted, warnings)

@@ -1,0 +1,46 @@
+"""`say --add-footprint`: more files for a live dispatch."""
+
+import os
+from collections.abc import Sequence
+
+from dispatcher import footprint, gate
+from dispatcher.claim import Claim
+from dispatcher.errors import BadInput
+from dispatcher.ops.admit import refusal
+from dispatcher.project import Project
+from dispatcher.store import audit, markers
+from dispatcher.store.files import locked
+from dispatcher.store.ledger import State
+from dispatcher.turns.tracker import Tracker
+
+
+def check(tracker: Tracker, paths: Sequence[str]) -> tuple[str, ...]:
+    """The patterns that would be added. Raises if another dispatch owns one."""
+    marker = tracker.marker
+    try:
+        cleaned = [footprint.clean(path.removeprefix(marker.worktree + os.sep)) for path in paths]
+    except ValueError as error:
+        raise BadInput(f"--add-footprint takes paths from the top of the repository: {error}") from None
+    if new := tuple(dict.fromkeys(path for path in cleaned if path not in marker.footprint)):
+        others = [claim for claim in markers.live_claims(tracker.repo) if claim.id != marker.id]
+        shared = Project.load(tracker.repo.main).config.shared_paths
+        if findings := gate.claim_findings(Claim(marker.id, footprint=new), others, shared):
+            audit.record(tracker.repo, "refusal", marker.id, findings=[*map(str, findings)])
+            raise refusal(findings, (), "Nothing was granted or typed.")
+    return new
+
+
+def grant(tracker: Tracker, paths: Sequence[str]) -> None:
+    if not paths:
+        return
+    with locked(tracker.repo, "claims"):
+        if not (new := check(tracker, paths)):
+            return
+        audit.record(tracker.repo, "add-footprint", tracker.marker.id, paths=new)
+        tracker.use(
+            markers.write(tracker.repo, tracker.marker._replace(footprint=tracker.marker.footprint + new))
+        )
+    with tracker.recording():
+        # A turn that was incomplete is judged again, by the wider footprint.
+        if (turn := tracker.latest()) and turn.state is State.INCOMPLETE:
+            tracker.ledger.update(turn, progress=turn.progress | {"verdict": None})

@@ -1,0 +1,140 @@
+"""From a claim to an agent at its composer: branch, worktree, window, agent."""
+
+import contextlib
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher import fence, runtimes, tmux, work, worktrees
+from dispatcher.errors import BadInput, PaneNotReady, Refused
+from dispatcher.ops.attach import FENCED
+from dispatcher.polling import poll
+from dispatcher.processes import Process
+from dispatcher.project import Project, Role
+from dispatcher.runtimes.base import Agent, Cursor, Launch, Runtime
+from dispatcher.store.files import state_folder, write_whole
+from dispatcher.store.markers import Marker
+from dispatcher.turns import composer
+from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
+
+# More agents starting at once only starve each other.
+AT_ONCE = 16
+_START_S = 60.0
+Amend = Callable[..., Marker]
+
+
+class Choice(NamedTuple):
+    runtime: Runtime
+    executable: str
+    model: str | None
+    effort: str | None
+    args: Sequence[str]
+    warnings: tuple[str, ...]
+
+
+def choose(role: Role | None, asked: str | None) -> Choice:
+    """The runtime that was asked for, else the role's, else its fallback; with the role's settings for it."""
+    wanted = [asked] if asked else [role.runtime, role.fallback_runtime] if role else ["claude"]
+    first = runtimes.named(wanted[0] or "")
+    for runtime in map(runtimes.named, filter(None, wanted)):
+        if executable := shutil.which(runtime.executable):
+            settings = role.launch(runtime.name) if role else None
+            model, effort, args = (
+                (settings.model, settings.effort, settings.args) if settings else (None, None, ())
+            )
+            fallen_back = [f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"]
+            warnings = (*fallen_back * (runtime is not first), *runtime.cautions(args))
+            return Choice(runtime, os.path.abspath(executable), model, effort, args, warnings)
+    raise BadInput(
+        f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"
+    )
+
+
+def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> Marker:
+    repo, worktree = project.repo, Path(marker.worktree)
+    if worktree.exists() and worktrees.is_checkout(repo, worktree):
+        return marker
+    if worktree.exists() and any(worktree.iterdir()):
+        raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
+    if not marker.start_commit:
+        raise BadInput("a worktree needs a Base that is a commit; correct the brief, or send it to a --pane")
+    new_branch = marker.branch is not None and not worktrees.branch_tip(repo, marker.branch)
+    marker = amend(made=tuple({*marker.made, "worktree", *["branch"] * new_branch}))
+    assert marker.start_commit
+    worktrees.create(repo, worktree, marker.branch, marker.start_commit)
+    if project.config.setup:
+        env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main), "DISPATCH_WORKTREE": str(worktree)}
+        worktrees.run_in(worktree, "the config's `setup` command", [project.config.setup], env)
+    return marker
+
+
+def check_detached_start(marker: Marker) -> None:
+    """A worktree that was kept from an earlier dispatch is never moved, and may hold other code."""
+    if "worktree" not in marker.made and work.status(Path(marker.worktree)).head != marker.start_commit:
+        raise Refused(f"{marker.worktree} exists at another commit; give the brief another id or Worktree")
+
+
+def open_seat(
+    project: Project,
+    marker: Marker,
+    amend: Amend,
+    choice: Choice,
+    socket: str | None,
+    resume: str | None = None,
+) -> Seat:
+    name = os.urandom(8).hex()
+    amend(launch=name, socket=socket and os.path.abspath(socket), made=tuple({*marker.made, "pane"}))
+    folder, worktree = state_folder(project.repo, "panes", name), Path(marker.worktree)
+    command = choice.runtime.launch(
+        Launch(worktree, folder, fence.command(str(folder)), choice.model, choice.effort, choice.args, resume)
+    )
+    if command.fenced:
+        (folder / FENCED).touch()
+    marks = runtimes.shell_marks()
+    exported = {"PATH": os.environ.get("PATH", os.defpath), **command.env}
+    # A script, so that no word of it passes through tmux's parser, or its limit on a command's length.
+    script = [
+        # If the agent dies, its last words stay for `peek`.
+        f'{shlex.quote(shutil.which("tmux") or "tmux")} set-option -p -t "$TMUX_PANE" remain-on-exit on',
+        f"cd {shlex.quote(str(worktree))} || exit",
+        shlex.join(["unset", *marks]),
+        shlex.join(["export", *(f"{key}={value}" for key, value in exported.items())]),
+        shlex.join(["exec", choice.executable, *command.args]),
+    ]
+    write_whole(folder / "start", os.fsencode("\n".join(script) + "\n"))
+    unmarked = {key: value for key, value in os.environ.items() if key not in marks}
+    pane = tmux.open_window(
+        socket, marker.workspace or "dispatch", marker.id, ["/bin/sh", str(folder / "start")], unmarked
+    )
+    amend(socket=pane.socket)
+    poll(lambda: find_agent(pane) or not Process.of(pane.pid), _START_S)
+    if not (found := find_agent(pane)):
+        raise _died(choice.runtime, pane)
+    return Seat(choice.runtime, pane, found[1], Agent(found[1].pid, folder))
+
+
+def _died(runtime: Runtime, pane: tmux.Pane) -> PaneNotReady:
+    screen = pane.look(history=50)
+    said = " ".join(screen.tail(8).split()) if screen else "nothing"
+    return PaneNotReady(f"{runtime.title} did not start; check the role's model and args. It said: {said}")
+
+
+def await_composer(seat: Seat, ready: Callable[[], Cursor], when_ready: float) -> Cursor | None:
+    """None if the new agent needs a person first, as at a trust or login dialog."""
+
+    def attempt() -> Cursor | None:
+        try:
+            return composer.when_ready(ready, when_ready, start_up=0)
+        except Gone:
+            raise _died(seat.runtime, seat.pane) from None
+        except InDialog:
+            raise
+        except PaneNotReady:
+            return None
+
+    with contextlib.suppress(InDialog):
+        return poll(attempt, _START_S, longest_pause=0.1)
+    return None

@@ -1,0 +1,148 @@
+"""`resume`: reopen a dispatch whose agent is gone, keeping its claim and its worktree."""
+
+import contextlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from dispatcher import work
+from dispatcher.errors import DispatchError, PaneNotReady, Refused
+from dispatcher.git import git_text
+from dispatcher.ops import attach, launch, teardown
+from dispatcher.ops.desk import Folder, Ref, current_turn, id_of, open_desk, receipt
+from dispatcher.ops.status import status, status_all
+from dispatcher.printable import inert
+from dispatcher.project import Project
+from dispatcher.runtimes.base import Cursor, Ended
+from dispatcher.store import audit, markers
+from dispatcher.store.ledger import Stage, State, Turn
+from dispatcher.turns import composer
+from dispatcher.turns.deliver import Delivery
+from dispatcher.turns.progress import Progress
+from dispatcher.turns.report import Dispatch
+from dispatcher.turns.seat import Seat
+from dispatcher.turns.tracker import Tracker
+
+_COMMITS_NAMED = 50
+
+
+def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd: Folder = None) -> Dispatch:
+    """Continues the stored conversation, or with `fresh` starts a new one from the brief."""
+    project = Project.load(Path(cwd) if cwd else None)
+    with open_desk(project.repo) as desk, desk.hold(dispatch) as tracker:
+        turn = current_turn(tracker)
+        progress, name = tracker.seen.progress, turn.dispatch_id
+        if turn.state is not State.GONE:
+            raise Refused(
+                f"{name} is {turn.state}, not gone, so there is nothing to resume; see `status {name}`"
+            )
+        never_began = turn.number == 1 and not progress.received
+        session = None if fresh or never_began else progress.cursor.get("session")
+        if not (session or fresh or never_began):
+            raise Refused(
+                f"{name} has no stored conversation; start anew with `dispatch-ticket resume --fresh {name}`"
+            )
+        # A pane that a killed `resume` opened holds the conversation too.
+        teardown.end_pane(desk.repo, tracker.marker)
+        if session and tracker.seat.runtime.is_open_elsewhere(progress.cursor):
+            raise Refused(f"the conversation of {name} is open in another process; quit that, or add --fresh")
+        audit.record(desk.repo, "resume", name, fresh=fresh)
+        seat, cursor, warnings = _reopen(project, tracker, session, socket)
+        with tracker.recording():
+            turn = _carry_over(tracker, turn, progress, cursor)
+            tracker.use(markers.write(desk.repo, tracker.marker._replace(**attach.seated(seat))))  # type: ignore[arg-type]
+            tracker.post(turn)
+        if fresh and not never_began:
+            first = desk.ledger.turn(turn.token, 1) or turn
+            turn = tracker.begin(tracker.text(first) + _so_far(tracker, first), cursor)
+        if turn.stage is Stage.INTENT:
+            delivery = Delivery(tracker, turn)
+            with contextlib.suppress(PaneNotReady):  # The turn stays stalled, and says why.
+                delivery.redo()
+            delivery.finish()
+        return receipt(tracker, current_turn(tracker))._replace(warnings=warnings)
+
+
+def resume_many(
+    dispatches: Sequence[Ref] | None = None,
+    *,
+    fresh: bool = False,
+    socket: str | None = None,
+    cwd: Folder = None,
+) -> list[Dispatch]:
+    """Side by side; by default, all that are gone. One that cannot be resumed says why in its `detail`."""
+
+    def one(before: Dispatch) -> Dispatch:
+        try:
+            return resume(before, fresh=fresh, socket=socket, cwd=cwd)
+        except DispatchError as error:
+            return before._replace(detail=f"not resumed: {error}")
+
+    if dispatches is None:
+        found = [dispatch for dispatch in status_all(cwd=cwd) if dispatch.state is State.GONE]
+    else:
+        found = [status(name, cwd=cwd) for name in dict.fromkeys(map(id_of, dispatches))]
+    with ThreadPoolExecutor(launch.AT_ONCE) as pool:
+        return [*pool.map(one, found)]
+
+
+def _reopen(
+    project: Project, tracker: Tracker, session: str | None, socket: str | None
+) -> tuple[Seat, Cursor, tuple[str, ...]]:
+    def amend(**changes: Any) -> markers.Marker:
+        tracker.use(markers.write(project.repo, tracker.marker._replace(**changes)))
+        return tracker.marker
+
+    marker = tracker.marker
+    assert marker.pane
+    choice = launch.choose(project.roles.get(marker.role or ""), marker.runtime)
+    socket = socket or marker.pane.socket
+    # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
+    Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    marker = launch.prepare_worktree(project, marker, amend)
+    try:
+        seat = launch.open_seat(project, marker, amend, choice, socket, session)
+
+        def ready() -> Cursor:
+            composer.inspect(seat, cursor := seat.runtime.mark(seat.agent))
+            return cursor
+
+        cursor = launch.await_composer(seat, ready, 0)
+    except BaseException:
+        teardown.end_pane(project.repo, tracker.marker)
+        raise
+    asks = f"the agent needs a person before it takes input: `{seat.pane.attach_command()}`"
+    warnings = (*choice.warnings, *[asks] * (cursor is None))
+    cursor = cursor or seat.runtime.mark(seat.agent)
+    return seat, cursor | {"session": cursor.get("session") or session}, warnings
+
+
+def _carry_over(tracker: Tracker, turn: Turn, progress: Progress, cursor: Cursor) -> Turn:
+    """Tie the turn to the new agent's record. One that never arrived is to be typed; one cut short says so."""
+    if not progress.received and not progress.rejected:
+        return tracker.ledger.update(turn, stage=Stage.INTENT, progress=Progress(cursor)._asdict())
+    end = progress.end
+    if not progress.verdict and (not end or end.background or end.wake_at):
+        go_on = f"`dispatch-ticket say {turn.dispatch_id} 'Carry on.'` continues it"
+        end = Ended(State.INTERRUPTED, f"cut short when the agent died; {go_on}")
+    return tracker.ledger.update(
+        turn, progress=progress._replace(cursor=cursor, end=end, sealed=True)._asdict()
+    )
+
+
+def _so_far(tracker: Tracker, first: Turn) -> str:
+    worktree = Path(tracker.marker.worktree)
+    now = work.status(worktree)
+    commits = work.own_commits(worktree, tracker.baseline(first).head, now, tracker.marker.base)[
+        :_COMMITS_NAMED
+    ]
+    log = (
+        git_text(worktree, "log", "--no-walk=unsorted", "--format=- %h %<(100,trunc)%s", *commits, "--")
+        if commits
+        else ""
+    )
+    named = "\n".join(line.rstrip() for line in inert(log).split("\n"))
+    done = f"Its commits so far, newest first:\n{named}" if commits else "It made no commit."
+    uncommitted = "\nThere are uncommitted changes too: see `git status`." * bool(now.changed)
+    return f"\n\nAn earlier conversation on this brief was lost; go on from its work. {done}{uncommitted}"

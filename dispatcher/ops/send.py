@@ -1,0 +1,172 @@
+"""`send`: the gated dispatch."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dispatcher import gate
+from dispatcher.brief.compile import Compiled, compile_brief
+from dispatcher.brief.load import Source, as_source
+from dispatcher.brief.text import with_owned_elsewhere
+from dispatcher.claim import Claim
+from dispatcher.errors import BadInput
+from dispatcher.ops import attach, claims, teardown
+from dispatcher.ops.admit import admit
+from dispatcher.ops.desk import Desk, Folder, open_desk, receipt
+from dispatcher.project import Project
+from dispatcher.runtimes.base import Cursor
+from dispatcher.store import audit, markers
+from dispatcher.turns import composer
+from dispatcher.turns.deliver import Delivery, make_way
+from dispatcher.turns.report import Dispatch
+from dispatcher.turns.seat import Seat
+from dispatcher.turns.tracker import Tracker
+
+if TYPE_CHECKING:
+    from dispatcher import Brief, FleetBrief
+
+
+class Options(NamedTuple):
+    pane: str | None = None
+    runtime: str | None = None
+    socket: str | None = None
+    fresh: bool = False
+    submit: bool = True
+    override: str | None = None
+    receipt_timeout: float | None = None
+    when_ready: float = 0
+    peers: Sequence[Claim] = ()  # Being sent at the same time, so perhaps not live yet.
+
+
+def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> Dispatch:
+    # 1. Read the brief, and resolve the pane's name.
+    brief, target = read(project, source, options)
+    # 2. Write the marker. Until the claim stands, any failure undoes all that it lists.
+    with claims.stake(desk, project, brief, target and target.listed.pane) as stake:
+        # 3. The gate, or a person's override.
+        warnings = _pass_gate(stake, project, brief, options)
+        # 4. Check the pane, or make worktree and pane and launch the agent.
+        seat, cursor, cautions = _take_seat(stake, project, brief, target, options)
+        # 5. Record the intent, and paste.
+        delivery = _record_intent(stake, brief, seat, cursor, options)
+        try:
+            if cursor:
+                delivery.paste()
+                # 6. Submit.
+                delivery.submit(hold_back=not options.submit)
+        finally:
+            # 7. Start the watcher, for a stalled turn too.
+            delivery.watch()
+        # 8. Wait for the receipt.
+        delivery.await_receipt()
+        return conclude(delivery)._replace(warnings=(*warnings, *cautions))
+
+
+def send(
+    brief: "Brief | FleetBrief | Source | str | os.PathLike[str]",
+    *,
+    pane: str | None = None,
+    runtime: str | None = None,
+    socket: str | None = None,
+    fresh: bool = False,
+    submit: bool = True,
+    override: str | None = None,
+    receipt_timeout: float | None = None,
+    when_ready: float = 0,
+    wait: bool = False,
+    cwd: Folder = None,
+) -> Dispatch:
+    """Gate a brief (an object, or a file's path) and deliver it to `pane`, or to an agent launched for it.
+
+    Raises a `DispatchError` when nothing was sent; otherwise `state` tells how the turn stands.
+    """
+    options = Options(pane, runtime, socket, fresh, submit, override, receipt_timeout, when_ready)
+    source = as_source(Path(brief) if isinstance(brief, os.PathLike) else brief)
+    project = Project.load(Path(cwd) if cwd else None)
+    with open_desk(project.repo) as desk:
+        sent = dispatch(desk, project, source, options)
+        if not wait:
+            return sent
+        from dispatcher.ops.wait import wait_after
+
+        return wait_after(desk, sent)
+
+
+def read(project: Project, source: Source, options: Options) -> tuple[Compiled, attach.Target | None]:
+    if options.fresh and options.pane is None:
+        raise BadInput("--fresh reuses a pane; add --pane, or leave it out to launch a new agent")
+    if options.override is not None and not options.override.strip():
+        raise BadInput("--override needs a reason, which goes on the record")
+    target = None if options.pane is None else attach.resolve(project.repo, options.pane, options.socket)
+    place = target.place(project.repo, options.fresh) if target and (source.typed or options.fresh) else None
+    return compile_brief(source, project, place), target
+
+
+def _pass_gate(stake: claims.Stake, project: Project, brief: Compiled, options: Options) -> list[str]:
+    report = gate.lint(brief, project, stake.others)
+    report = report._replace(findings=(*report.findings, *stake.findings))
+    named = {"--pane": options.pane, "--runtime": options.runtime, "--socket": options.socket}
+    words = [word for name, value in named.items() if value for word in (name, value)] + [
+        "--fresh"
+    ] * options.fresh
+    overridden = admit(project.repo, brief, report, options.override, words)
+    assert stake.marker, "no override waives an id, a worktree or a claim"
+    # Written with the next amendment, which comes before anything is made or typed.
+    stake.marker = stake.marker._replace(
+        base_commit=report.base_commit, start_commit=report.start_commit, overridden=overridden
+    )
+    return [*map(str, report.warnings)]
+
+
+def _take_seat(
+    stake: claims.Stake, project: Project, brief: Compiled, target: attach.Target | None, options: Options
+) -> tuple[Seat, Cursor | None, Sequence[str]]:
+    """With no cursor, the agent needs a person before it can take the text."""
+    assert stake.marker
+    if target:
+        return *attach.attach(
+            stake, target, brief.text, options.runtime, options.when_ready, options.fresh
+        ), ()
+    from dispatcher.ops import launch
+
+    choice = launch.choose(brief.role, options.runtime)
+    marker = launch.prepare_worktree(project, stake.marker, stake.amend)
+    if brief.detached:
+        launch.check_detached_start(marker)
+    seat = launch.open_seat(project, marker, stake.amend, choice, options.socket)
+    return (
+        seat,
+        launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready),
+        choice.warnings,
+    )
+
+
+def _record_intent(
+    stake: claims.Stake, brief: Compiled, seat: Seat, cursor: Cursor | None, options: Options
+) -> Delivery:
+    repo, marker = stake.desk.repo, stake.amend(**attach.seated(seat))
+    others = {
+        claim.id: claim for claim in (*options.peers, *markers.live_claims(repo)) if claim.id != marker.id
+    }
+    text = with_owned_elsewhere(brief.text, [*others.values()])
+    facts = {"pane": seat.pane.id, "runtime": marker.runtime, "overridden": marker.overridden}
+    audit.record(repo, "dispatch", marker.id, **facts, sha256=audit.digest(brief.text))
+    tracker = Tracker(repo, stake.desk.ledger, marker)
+    turn = tracker.begin(text, cursor or seat.runtime.mark(seat.agent))
+    stake.stands = True
+    return Delivery(tracker, turn, options.receipt_timeout)
+
+
+def conclude(delivery: Delivery) -> Dispatch:
+    """The report. If the agent knew no such command and so nothing has run, the dispatch is rolled back."""
+    tracker, turn = delivery.tracker, delivery.turn
+    result, progress = receipt(tracker, turn), tracker.seen.progress
+    if turn.number > 1 or not progress.unknown_command:
+        return result
+    composer.withdraw(tracker.seat, progress.cursor, delivery.ours)
+    saved = teardown.roll_back(tracker.repo, tracker.marker, save=result.dirty or bool(result.commits))
+    audit.record(tracker.repo, "rollback", result.id, error=result.detail, saved=saved)
+    return result._replace(
+        detail=f"{result.detail}. No turn ran, and the dispatch was rolled back", attach=None
+    )

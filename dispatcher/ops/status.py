@@ -1,0 +1,37 @@
+"""`status`: what each dispatch is doing."""
+
+import contextlib
+
+from dispatcher.ops.desk import Desk, Folder, Ref, open_desk
+from dispatcher.store import markers
+from dispatcher.store.ledger import State
+from dispatcher.store.markers import Marker
+from dispatcher.turns.report import Dispatch, report, report_claim, worktree_statuses
+from dispatcher.turns.tracker import Closed, Tracker
+from dispatcher.work import Status
+
+
+def unsent(desk: Desk, marker: Marker) -> Dispatch:
+    """A claim that has no turn yet."""
+    died = "its `send` died before it typed anything; run that `send` again, or `close` it"
+    return report_claim(desk.repo, marker, State.STALLED, "being sent" if desk.is_held(marker.id) else died)
+
+
+def describe(desk: Desk, tracker: Tracker, now: Status | None = None) -> Dispatch:
+    if not tracker.latest():
+        return unsent(desk, tracker.marker)
+    return report(tracker, tracker.ensure_watcher(tracker.refresh()), now)
+
+
+def status(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
+    with open_desk(cwd) as desk:
+        return describe(desk, desk.track(dispatch))
+
+
+def status_all(*, cwd: Folder = None) -> list[Dispatch]:
+    with open_desk(cwd) as desk:
+        live, found = markers.live(desk.repo), []
+        for marker, now in zip(live, worktree_statuses(live), strict=True):
+            with contextlib.suppress(Closed):
+                found.append(describe(desk, Tracker(desk.repo, desk.ledger, marker), now))
+        return found

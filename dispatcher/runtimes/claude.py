@@ -1,0 +1,421 @@
+"""Claude Code. Its evidence: a status file for each process, and a transcript for each session."""
+
+import contextlib
+import json
+import os
+import re
+import shlex
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dispatcher import bundle, processes
+from dispatcher.errors import BadInput, PaneNotReady
+from dispatcher.polling import poll
+from dispatcher.runtimes.base import (
+    ENTER,
+    LOCAL_COMMANDS,
+    Activity,
+    Agent,
+    Command,
+    Cursor,
+    Dialog,
+    DialogKind,
+    Doing,
+    Encoded,
+    Ended,
+    Event,
+    Launch,
+    Prompt,
+    Rejected,
+    Reply,
+    Runtime,
+    View,
+    pasted,
+    program_names,
+    read_lines,
+    read_object,
+    size_of,
+    split_command,
+)
+from dispatcher.screen import Screen
+from dispatcher.store.ledger import State
+
+_DOING = {"idle": Doing.IDLE, "busy": Doing.BUSY, "waiting": Doing.WAITING, "shell": Doing.BACKGROUND}
+_WAITING_FOR = {"input needed": DialogKind.QUESTION, "permission prompt": DialogKind.PERMISSION}
+_EDIT_TOOLS = dict.fromkeys(("Write", "Edit", "MultiEdit"), ("file_path", None))
+_STOP_FILE = "stop.json"
+_QUITS = ("exit", "quit", ":q", ":q!", ":wq", ":wq!")
+# A longer paste collapses, and then reaches the model as quoted material instead of the user's words.
+# 390 characters are under its limit of 800 UTF-16 units. In fewer rows, any two lines collapse.
+_TYPED_PIECE = r"[^\n]{1,390}(?:\n[^\n]{0,9}\n?)?|\n\n?"
+_ROWS_FOR_LINES = 12
+# A pasted line that names an image is swapped for the image, unless the paste ends inside its suffix.
+_IMAGE_SUFFIX = r"""(?i)(?<=\.)(?=(?:png|jpe?g|gif|webp)['"]?(?:\s|$))"""
+# Dropped from a prompt where they join nothing.
+_INVISIBLE = (
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2060-\u206f\u3164\ufe00-\ufe0f"
+    "\ufeff\uffa0\ufff0-\ufffb\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff]"
+)
+_DIALOG_DRAWN_S = 3
+
+
+class ClaudeCode(Runtime):
+    name = "claude"
+    title = "Claude Code"
+    executable = "claude"
+    tested_version = "2.1.358"
+    install_command = "npm install -g @anthropic-ai/claude-code"
+    shell_marks = (
+        *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"),
+        *("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_ENTRYPOINT"),
+    )
+    edit_tools: Mapping[str, tuple[str, str | None]] = _EDIT_TOOLS | {"NotebookEdit": ("notebook_path", None)}
+
+    def is_process(self, argv: Sequence[str]) -> bool:
+        program = r"(^|/)claude(\.exe)?$|/claude-code/cli\.js$|/claude/versions/[^/]+$"
+        return any(re.search(program, name) for name in program_names(argv))
+
+    def launch(self, launch: Launch) -> Command:
+        def hook(command: str) -> list[dict[str, Any]]:
+            return [{"hooks": [{"type": "command", "command": command}]}]
+
+        args, settings = _without_settings(launch)
+        hooks = settings.setdefault("hooks", {})
+        stop = f"cat > {shlex.quote(str(launch.folder / _STOP_FILE))} 2>/dev/null || true"
+        for event, command in {"PreToolUse": shlex.join(launch.fence), "Stop": stop}.items():
+            hooks[event] = [*hooks.get(event, ()), *hook(command)]
+        path = launch.folder / "settings.json"
+        path.write_text(json.dumps(settings))
+        options = {"--model": launch.model, "--effort": launch.effort, "--resume": launch.resume}
+        chosen = [word for option, value in options.items() if value for word in (option, value)]
+        hookless = settings.get("disableAllHooks") or {"--bare", "--safe-mode"} & set(args)
+        ours = ["--settings", str(path), "--plugin-dir", str(bundle.SKILLS)]
+        return Command([*args, *chosen, *ours], fenced=not (hookless or _hooks_disabled(launch.worktree)))
+
+    def encode(self, text: str) -> Encoded:
+        text = re.sub("[\u2028\u2029]", "\n", text.replace("\t", "    ")).rstrip()
+        command, arguments = split_command(text)
+        if text.strip() in _QUITS:
+            text += "."
+        elif text.startswith("!"):
+            text = f" {text}"
+        # The space keeps a last backslash, or a last `@name`, from taking the Enter.
+        parts = re.split(_IMAGE_SUFFIX, f"{arguments if command else text} ")
+        if command:
+            # Only a command that is pasted on its own is run.
+            pieces = [f"{command} ", *(parts if arguments else ())]
+        else:
+            pieces = [piece for part in parts for piece in re.findall(_TYPED_PIECE, part)]
+        return Encoded(pieces, f"{command} {arguments}" if command else text, [*map(_label, pieces)], command)
+
+    def arrived_whole(self, encoded: Encoded, recorded: str) -> bool:
+        def plain(text: str) -> str:
+            return re.sub(r"<\\(?=/?pasted_content)", "<", re.sub(_INVISIBLE, "", text)).strip()
+
+        ran, arguments = split_command(recorded)
+        if encoded.command and ran and ran.endswith(f":{encoded.command[1:]}"):
+            recorded = f"{encoded.command} {arguments}"  # A bare name is recorded with its plugin.
+        return recorded.strip() == encoded.expected.strip() or plain(recorded) == plain(encoded.expected)
+
+    def vet(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
+        if not encoded.command and "\n" in encoded.expected and len(screen.rows) < _ROWS_FOR_LINES:
+            raise PaneNotReady(
+                f"in a pane of fewer than {_ROWS_FOR_LINES} rows Claude Code takes several lines as a "
+                "quotation; enlarge the pane, or write one line"
+            )
+
+    def unknown_command_fix(self, command: str) -> str:
+        if not command.startswith(f"/{bundle.PLUGIN}:") or not any(
+            bundle.SKILLS.glob(f"**/{_glob_safe(command.partition(':')[2])}/SKILL.md")
+        ):
+            return f"check the spelling of {command}, or install its plugin and restart Claude Code"
+        return (
+            f"install it with `claude plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
+            f"claude plugin install {bundle.PLUGIN}@dispatch-ticket` and restart Claude Code, or leave out --pane"
+        )
+
+    def view(self, screen: Screen) -> View:
+        rows = screen.rows
+        rules = [number for number, row in enumerate(rows) if row.startswith("─") and row.endswith("─")]
+        top = max((number for number in rules if number < screen.cursor_y), default=None)
+        bottom = min((number for number in rules if number > screen.cursor_y), default=None)
+        if top is None or bottom is None or not ("↑" in rows[top] or rows[top + 1].startswith("❯\xa0")):
+            return View(dialog=_dialog(screen))
+        lines = [row[2:] for row in rows[top + 1 : bottom]]
+        footer = " ".join(rows[bottom + 1 :])
+        at_home = (screen.cursor_x, screen.cursor_y) == (2, top + 1)
+        # Without colour nothing is dim, but these hints show only while the composer is empty.
+        hinted = "? for shortcuts" in footer or "← for agents" in footer
+        dim = not "".join(screen.bright_rows[top + 1 : bottom])[3:].strip() and len(lines[0]) > 1
+        if at_home and (hinted or dim or re.fullmatch(r'Try ".*["…]|Send a message to try again', lines[0])):
+            return View("")
+        draft = "\n".join(lines)
+        if not draft.strip():
+            return View(draft + " " * (screen.cursor_x - 2))
+        if draft.startswith("/") and re.fullmatch(r"\s*[<\[].*", draft[screen.cursor_x - 2 :], re.DOTALL):
+            draft = draft[: screen.cursor_x - 2] if screen.cursor_y == top + 1 else draft  # An argument hint.
+        *hidden, draft = re.split(r"\[\.\.\.Truncated\s+text[^\]]*\]", draft)
+        return View(
+            re.sub(r"(?<=\[Pasted)\s+text\s+#\d+", " text", draft),
+            scrolled=bool(hidden) or "↑" in rows[top] or "↓" in rows[bottom],
+            enter_swallowed=bool(re.search(r"Removed \d+ invisible", " ".join(rows[max(top - 2, 0) :]))),
+        )
+
+    def clear_keys(self, screen: Screen) -> str:
+        # While this hint shows, a Ctrl-C quits, even with a draft in the composer.
+        return "" if re.search(r"(?i)ctrl.c again", "\n".join(screen.rows[screen.cursor_y + 1 :])) else "\x03"
+
+    def mark(self, agent: Agent) -> Cursor:
+        home = _config_dir(processes.environment(agent.pid))
+        # Under a launcher script, the status is that of its child.
+        files = (home / "sessions" / f"{pid}.json" for pid in processes.family(agent.pid))
+        status = next(filter(Path.exists, files), home / "sessions" / f"{agent.pid}.json")
+        cursor: Cursor = {"home": str(home), "status": str(status), "at": time.time()}
+        cursor = _follow(cursor | {"session": None, "path": None, "offset": 0})
+        return cursor | {"offset": size_of(cursor["path"]) if cursor["path"] else 0, "since": ""}
+
+    def read(
+        self, agent: Agent, cursor: Cursor, awaited: Encoded | None
+    ) -> Iterator[tuple[Event | None, Cursor]]:
+        # The old transcript first: `/clear` and `/resume` move the agent to another.
+        for moved in (False, True):
+            cursor = _follow(cursor) if moved else cursor
+            yield None, cursor
+            for record, offset in read_lines(cursor["path"], cursor["offset"]) if cursor["path"] else ():
+                fresh = record.get("timestamp", "") >= cursor.get("since", "") and not record.get(
+                    "isSidechain"
+                )
+                event, learnt = _event(record, cursor) if fresh else (None, {})
+                cursor = cursor | learnt | {"offset": offset}
+                yield event, cursor
+        if agent.hooks and cursor.get("open"):
+            for event in _early_end(agent.hooks / _STOP_FILE, cursor):
+                yield event, cursor | {"open": False, "told": True}
+
+    def activity(self, agent: Agent, cursor: Cursor, look: Callable[[], Screen]) -> Activity:
+        status = _status(cursor)
+        doing = _DOING.get(status.get("status", ""), Doing.UNKNOWN)
+        since = status.get("statusUpdatedAt", 0) / 1000
+        if doing is not Doing.WAITING:
+            return Activity(doing, since)
+        kind = _WAITING_FOR.get(status.get("waitingFor", ""), DialogKind.OTHER)
+        # A dialog is held back while someone may still be typing.
+        if not (dialog := self.view(look()).dialog):
+            if time.time() - since < _DIALOG_DRAWN_S:
+                return Activity(Doing.BUSY, since)
+            return Activity(doing, since, Dialog(kind, status.get("waitingFor", "a dialog")))
+        if kind is DialogKind.QUESTION:
+            dialog = _as_asked(dialog, cursor.get("questions", ()))
+        return Activity(doing, since, dialog._replace(kind=dialog.kind if kind is DialogKind.OTHER else kind))
+
+    def signals(self, agent: Agent, cursor: Cursor) -> Sequence[Path]:
+        return [Path(cursor[key]) for key in ("status", "path") if cursor[key]]
+
+    def is_open_elsewhere(self, cursor: Cursor) -> bool:
+        return any(
+            read_object(path).get("sessionId") == cursor["session"]
+            and self.is_process(processes.argv(int(path.stem)))
+            for path in Path(cursor["home"], "sessions").glob("*.json")
+            if path.stem.isdigit()
+        )
+
+    def answer_keys(self, dialog: Dialog, picks: Sequence[int], text: str) -> Sequence[str]:
+        keys = [pasted(text.replace("\t", "    "))] if text else [str(pick + 1) for pick in picks]
+        if not dialog.several:
+            return [*keys, ENTER] if text else keys
+        # Down to the button below the last choice, which is the one for free text.
+        return [*keys, *(["\t"] if text else ["\x1b[B"] * (len(dialog.options) + 1)), ENTER]
+
+
+def _glob_safe(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name) or "_"
+
+
+def _label(piece: str) -> str:
+    lines = piece.count("\n")
+    return f"[Pasted text +{lines} line{'s' * (lines > 1)}]" if lines else "[Pasted text]"
+
+
+def _config_dir(environment: Mapping[str, str]) -> Path:
+    return Path(
+        environment.get("CLAUDE_CONFIG_DIR") or Path(environment.get("HOME") or Path.home(), ".claude")
+    )
+
+
+def _without_settings(launch: Launch) -> tuple[list[str], dict[str, Any]]:
+    """The role's arguments apart from its `--settings`, and those: only the last such option counts."""
+    args: list[str] = []
+    settings: dict[str, Any] = {}
+    words = iter(launch.args)
+    for word in words:
+        option, equals, value = word.partition("=")
+        if option != "--settings":
+            args.append(word)
+            continue
+        value = value if equals else next(words, "")
+        try:
+            settings = dict(
+                json.loads(value if value.lstrip()[:1] == "{" else (launch.worktree / value).read_bytes())
+            )
+        except (ValueError, TypeError) as error:
+            raise BadInput(
+                f"the role's --settings is not a JSON object ({error}); correct its `args`"
+            ) from None
+    return args, settings
+
+
+def _hooks_disabled(worktree: Path) -> bool:
+    files = (_config_dir(os.environ) / "settings.json", *worktree.glob(".claude/settings*.json"))
+    return any(read_object(file).get("disableAllHooks") for file in files)
+
+
+def _status(cursor: Cursor) -> dict[str, Any]:
+    # The file is rewritten in place, so an empty read is looked at again.
+    return poll(lambda: read_object(cursor["status"]), 0.02 if os.path.exists(cursor["status"]) else 0)
+
+
+def _follow(cursor: Cursor) -> Cursor:
+    """The cursor, moved to the agent's present transcript if that is another one and has been begun."""
+    status = _status(cursor)
+    session = status.get("sessionId")
+    if not session or (session == cursor["session"] and cursor["path"]):
+        return cursor
+    projects = Path(cursor["home"], "projects")
+    usual = projects / re.sub(r"[^A-Za-z0-9]", "-", status.get("cwd", ""))[:255] / f"{session}.jsonl"
+    # Long folder names are shortened by a hash of Claude Code's own.
+    path = usual if os.path.exists(usual) else next(projects.glob(f"*/{_glob_safe(session)}.jsonl"), None)
+    if not path:
+        return cursor
+    # A conversation that is reopened has old records, which are no news.
+    since = (
+        time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(cursor["at"])) + f".{int(cursor['at'] % 1 * 1000):03}"
+    )
+    return cursor | {"session": session, "path": str(path), "offset": 0, "since": since}
+
+
+def _text(record: dict[str, Any]) -> str:
+    content = record.get("message", {}).get("content", record.get("content", ""))
+    if isinstance(content, str):
+        return content
+    return "".join(block.get("text", "") for block in content if block.get("type") == "text")
+
+
+def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor]:
+    """What a record means, and what the cursor has to remember of it."""
+    kind = record.get("type")
+    if kind not in ("user", "assistant", "system"):
+        return None, {}
+    text = _text(record)
+    if kind == "assistant":
+        if record.get("isApiErrorMessage"):
+            return Ended(State.FAILED, text), {"open": False}
+        if cursor.get("told") or record["message"].get("model") == "<synthetic>":
+            return None, {}
+        calls = [block for block in record["message"]["content"] if block.get("name") == "AskUserQuestion"]
+        return Reply(text), {"questions": calls[0]["input"].get("questions", [])} if calls else {}
+    if record.get("subtype") == "turn_duration":
+        if cursor.get("told"):
+            return None, {"told": False}
+        background = bool(cursor.get("background") or record.get("pendingBackgroundAgentCount"))
+        return Ended(State.DONE, background=background, wake_at=cursor.get("wake_at", 0)), {"open": False}
+    origin = record.get("origin", {}).get("kind")
+    if not origin and (output := re.fullmatch(r"(?s)<local-command-(stdout|stderr)>(.*)</.*>", text)):
+        said = re.sub(r"\x1b\[[0-9;]*m", "", output[2])
+        return Ended(State.DONE if output[1] == "stdout" else State.FAILED, said, local=True), {}
+    if kind == "system":
+        if text.startswith("Unknown command: "):
+            return Rejected(text, unknown_command=True), {}
+        if ending := record.get("promptSubmitEnding", {}).get("ending"):
+            reason = ending.get("reason", text)
+            return Rejected(f"the prompt was {ending.get('kind', 'refused').replace('_', ' ')}: {reason}"), {}
+        return None, {}
+    if record.get("turnOrigin") == "scheduled":
+        return Reply(), {"wake_at": 0}
+    if isinstance(result := record.get("toolUseResult"), dict):
+        if "scheduledFor" in result:
+            return None, {"wake_at": (result["scheduledFor"] or 0) / 1000}
+        return None, {"background": True} if result.get("backgroundTaskId") or result.get("isAsync") else {}
+    if record.get("isMeta") or record.get("isCompactSummary") or not text:
+        return None, {}
+    if origin not in (None, "human"):
+        return Reply(), {"background": True}
+    if not origin and text.startswith("[Request interrupted by user"):
+        return Ended(State.INTERRUPTED, "stopped in the pane"), {"open": False}
+    return _prompt(text, record, typed=bool(origin))
+
+
+def _prompt(text: str, record: dict[str, Any], typed: bool) -> tuple[Event | None, Cursor]:
+    tag = r"(?:<command-message>[^\n]*</command-message>\s*)?"
+    pattern = (
+        rf"(?s){tag}<command-name>(/\S+)</command-name>\s*{tag}(?:<command-args>(.*)</command-args>)?\s*"
+    )
+    ran = None if record.get("promptSource") == "typed" else re.fullmatch(pattern, text)
+    if not typed:
+        return Prompt(f"{ran[1]} {ran[2] or ''}", local=True) if ran and ran[
+            1
+        ] in LOCAL_COMMANDS else None, {}
+    fault = "its command did not run" if not ran and text.startswith("/") else ""
+    learnt = {
+        "open": True,
+        "told": False,
+        "prompt": record.get("promptId"),
+        "background": False,
+        "wake_at": 0,
+    }
+    return Prompt(f"{ran[1]} {ran[2] or ''}" if ran else text, fault), learnt
+
+
+def _early_end(stop_file: Path, cursor: Cursor) -> Iterator[Event]:
+    """The end as the `Stop` hook saw it, 0.1 s before the transcript tells."""
+    stop, status = read_object(stop_file), _status(cursor)
+    plain = stop.get("background_tasks") == stop.get("session_crons") == [] and not cursor["background"]
+    if not plain or stop.get("prompt_id") != cursor["prompt"] or status.get("status") != "idle":
+        return
+    # Another `Stop` hook may have kept the turn going, and then this is not what ended it.
+    with contextlib.suppress(FileNotFoundError):
+        if -0.01 < status.get("statusUpdatedAt", 0) / 1000 - stop_file.stat().st_mtime < 0.05:
+            yield Reply(stop.get("last_assistant_message") or "")
+            yield Ended(State.DONE)
+
+
+def _dialog(screen: Screen) -> Dialog | None:
+    start = max((number for number, row in enumerate(screen.rows) if row.startswith("───")), default=-1)
+    rows = [row.strip() for row in screen.rows[start + 1 :] if row.strip(" ╌")]
+    if not any(re.match(r"❯ ", row) for row in rows) and not re.search(
+        r"(?i)esc to|enter to", " ".join(rows[-2:])
+    ):
+        return None
+    choices = [re.fullmatch(r"(?:❯ )?\s*\d+\. (\[.\] )?(.*)", row) for row in rows]
+    # The text above the choices may hold a numbered list of its own.
+    first = max((n for n, row in enumerate(rows) if re.match(r"(❯ )?\s*1\. ", row)), default=len(rows))
+    options = [choice[2] for choice in choices[first:] if choice]
+    text = "\n".join(row.removeprefix("❯ ") for row in rows[:first])
+    kind = DialogKind.OTHER
+    if re.match(r"Trust\s+this", text):
+        kind = DialogKind.TRUST
+    elif re.search(r"(?i)login method|sign in|API key", text):
+        kind = DialogKind.LOGIN
+    several = any(choice and choice[1] for choice in choices[first:])
+    touched = first < len(rows) and (
+        not rows[first].startswith("❯") or any("[✔]" in row for row in rows[first:])
+    )
+    return Dialog(kind, text, options, several, touched, "1" if options[:1] == ["Submit answers"] else "")
+
+
+def _as_asked(drawn: Dialog, questions: Sequence[dict[str, Any]]) -> Dialog:
+    """The question on screen, in the transcript's words: the screen wraps and cuts them."""
+    if drawn.confirm:
+        return drawn
+    shown = "".join(drawn.text.split())
+    matching = [asked for asked in questions if shown.endswith("".join(asked["question"].split()))]
+    if asked := max(matching, key=lambda asked: len(asked["question"]), default=None):
+        return drawn._replace(
+            text=asked["question"], options=[option["label"] for option in asked["options"]]
+        )
+    return drawn._replace(text=drawn.text.partition("\n")[2] or drawn.text, options=drawn.options[:-1])
+
+
+RUNTIME = ClaudeCode()

@@ -1,0 +1,1 @@
+"""Turns: delivering one, observing it, and watching it to its end."""

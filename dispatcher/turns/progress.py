@@ -1,0 +1,112 @@
+"""What the agent's record has said of one turn so far. It is stored, so each line is read once."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dispatcher.runtimes.base import LOCAL_COMMANDS, Cursor, Encoded, Ended, Event, Prompt, Rejected, Reply
+from dispatcher.store.ledger import State
+from dispatcher.turns.seat import Seat
+
+_SAMPLE = 60
+
+
+class Progress(NamedTuple):
+    cursor: Cursor
+    heard_at: float = 0  # When we last found an event: proof too that the record is being written.
+    received: bool = False
+    local: bool = False
+    fault: str = ""  # Why the turn failed at its delivery.
+    rejected: bool = False  # No turn ran.
+    unknown_command: bool = False
+    replied: bool = False
+    reply: str | None = None
+    end: Ended | None = None
+    sealed: bool = False  # Its agent died: what a new one writes is not of this turn.
+    verdict: tuple[str, str] | None = None  # The state and detail that the turn closed with.
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> "Progress":
+        progress = cls(**stored)
+        end, verdict = stored.get("end"), stored.get("verdict")
+        return progress._replace(
+            end=end and Ended(State(end[0]), *end[1:]), verdict=verdict and tuple(verdict)
+        )
+
+    @property
+    def returned(self) -> bool:
+        """Whether the agent dropped the text on an interrupt, before the model had answered."""
+        interrupted = self.verdict is not None and self.verdict[0] == State.INTERRUPTED
+        return interrupted and self.received and not self.replied and not self.end
+
+
+class Successor(NamedTuple):
+    """A later turn that someone typed into the pane."""
+
+    text: str
+    cursor: Cursor
+
+
+def advance(seat: Seat, progress: Progress, text: Callable[[], str]) -> tuple[Progress, Successor | None]:
+    """Read on, up to the next turn if there is one."""
+    awaited = None if progress.received or progress.rejected else seat.runtime.encode(text())
+    for event, cursor in seat.runtime.read(seat.agent, progress.cursor, awaited):
+        if event:
+            if awaited and not (progress.received or progress.rejected):
+                progress = _before_receipt(seat, progress, event, awaited)
+            elif isinstance(event, Prompt) and not event.local:
+                return progress, Successor(event.text, cursor)
+            else:
+                progress = _after_receipt(progress, event)
+        progress = progress._replace(cursor=cursor)
+    return progress, None
+
+
+def _before_receipt(seat: Seat, progress: Progress, event: Event, ours: Encoded) -> Progress:
+    if not isinstance(event, Prompt | Rejected):
+        return progress
+    progress = progress._replace(heard_at=time.time())
+    if isinstance(event, Rejected):
+        if not event.unknown_command:
+            return progress._replace(rejected=True, fault=event.detail)
+        if not ours.command:
+            return progress
+        fault = f"{event.detail}; {seat.runtime.unknown_command_fix(ours.command)}"
+        return progress._replace(rejected=True, unknown_command=True, fault=fault)
+    whole = seat.runtime.arrived_whole(ours, event.text)
+    if not whole and not _resembles(ours, event.text):
+        return progress
+    fault = event.fault or ("" if whole else _difference(ours.expected, event.text))
+    return progress._replace(received=True, fault=fault, local=ours.command in LOCAL_COMMANDS)
+
+
+def _after_receipt(progress: Progress, event: Event) -> Progress:
+    if progress.sealed:
+        return progress
+    heard = progress._replace(heard_at=time.time(), verdict=None)
+    if isinstance(event, Reply) and not progress.rejected:
+        return heard._replace(replied=True, reply=event.text or progress.reply, end=None)
+    if isinstance(event, Ended) and (not event.local or (progress.local and not progress.end)):
+        # Some agents follow an error or an interrupt with their ordinary end.
+        return (
+            progress if progress.end and progress.end.state is not State.DONE else heard._replace(end=event)
+        )
+    return progress
+
+
+def _resembles(ours: Encoded, recorded: str) -> bool:
+    """Whether a prompt that is not our text is our text altered, and not a person's own."""
+    expected, recorded = "".join(ours.expected.split()), "".join(recorded.split())
+    starts = (0, len(expected) // 2, len(expected) - _SAMPLE) if len(expected) > _SAMPLE else (0,)
+    cut_short = len(recorded) > 1 and expected.startswith(recorded)
+    return cut_short or any(expected[start : start + _SAMPLE] in recorded for start in starts)
+
+
+def _difference(expected: str, recorded: str) -> str:
+    expected, recorded = expected.strip(), recorded.strip()
+    pairs = enumerate(zip(expected, recorded, strict=False))
+    at = next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(expected), len(recorded)))
+    start = max(at - 15, 0)
+    return (
+        f"the text arrived altered: {recorded[start : at + 30]!r} in place of {expected[start : at + 30]!r}"
+    )

@@ -1,0 +1,126 @@
+"""A dispatch as callers see it."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dispatcher import work
+from dispatcher.errors import BadInput
+from dispatcher.git import Repo
+from dispatcher.runtimes.base import Dialog
+from dispatcher.store import markers
+from dispatcher.store.ledger import State, Turn
+from dispatcher.store.markers import Marker
+from dispatcher.turns.tracker import Tracker
+
+TIMED_OUT = 7
+_EXIT_CODES = {State.DONE: 0, State.WORKING: 0, State.STALLED: 4, State.BLOCKED: 6, State.PARKED: 6}
+_WENT_WRONG = 5
+_MOST_URGENT_FIRST = (_WENT_WRONG, 6, 4, TIMED_OUT, 3, 2, 1, 0)
+
+
+class Dispatch(NamedTuple):
+    id: str
+    state: State
+    turn: int
+    gated: bool
+    pane: str | None
+    runtime: str | None
+    marker: str
+    worktree: str
+    branch: str | None
+    base: str | None
+    base_commit: str | None
+    watcher_pid: int | None = None
+    reply: str | None = None
+    detail: str = ""
+    commits: int = 0
+    dirty: bool = False
+    quiet_s: float = 0
+    dialog: Dialog | None = None
+    fenced: bool = False
+    overridden: bool = False
+    footprint: tuple[str, ...] = ()
+    output_path: str | None = None
+    attach: str | None = None
+    warnings: tuple[str, ...] = ()
+    timed_out: bool = False
+    delivered: bool = False  # The turn's text has arrived whole, whatever came of it.
+
+    @property
+    def exit_code(self) -> int:
+        """That of a `wait`."""
+        return TIMED_OUT if self.timed_out else _EXIT_CODES.get(self.state, _WENT_WRONG)
+
+    def as_json(self) -> dict[str, Any]:
+        shown = ("kind", "text", "options", "several")
+        return self._asdict() | {"dialog": self.dialog and {key: getattr(self.dialog, key) for key in shown}}
+
+
+def worst_exit_code(codes: list[int]) -> int:
+    return min(codes, key=_MOST_URGENT_FIRST.index, default=0)
+
+
+def report_claim(repo: Repo, marker: Marker, state: State, detail: str) -> Dispatch:
+    """All that the marker tells, which is all there is before the first turn."""
+    return Dispatch(
+        id=marker.id,
+        state=state,
+        turn=1,
+        gated=True,
+        pane=marker.pane and marker.pane.id,
+        runtime=marker.runtime,
+        marker=str(markers.path_of(repo, marker.id)),
+        worktree=marker.worktree,
+        branch=marker.branch,
+        base=marker.base,
+        base_commit=marker.base_commit,
+        detail=detail,
+        fenced=marker.fenced,
+        overridden=marker.overridden,
+        footprint=marker.footprint,
+        output_path=marker.output_path,
+        attach=marker.pane and marker.pane.attach_command(),
+    )
+
+
+def report(tracker: Tracker, turn: Turn, now: work.Status | None = None) -> Dispatch:
+    """Of a turn that `tracker` has just refreshed. `now` is the worktree's status, if already known."""
+    marker, worktree = tracker.marker, Path(tracker.marker.worktree)
+    commits, dirty = 0, False
+    with contextlib.suppress(BadInput):
+        now = now or worktree_status(marker)
+        first = tracker.baseline(turn._replace(number=1))
+        commits = len(work.own_commits(worktree, first.head, now, marker.base))
+        dirty = bool(work.since(worktree, first, now.changed))
+    return report_claim(tracker.repo, marker, turn.state, turn.detail)._replace(
+        turn=turn.number,
+        gated=turn.gated,
+        watcher_pid=None if turn.state.is_over else turn.watcher_pid,
+        reply=tracker.seen.progress.reply,
+        commits=commits,
+        dirty=dirty,
+        quiet_s=tracker.quiet_s(),
+        dialog=tracker.seen.dialog,
+        delivered=tracker.seen.progress.received and not tracker.seen.progress.fault,
+    )
+
+
+def worktree_statuses(live: list[Marker]) -> Iterator[work.Status]:
+    """Asked of git side by side, while the caller reads the first ones."""
+    if len(live) < 2:
+        yield from map(worktree_status, live)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor() as pool:
+        yield from pool.map(worktree_status, live)
+
+
+def worktree_status(marker: Marker) -> work.Status:
+    """That of a worktree that has been deleted is empty."""
+    with contextlib.suppress(BadInput):
+        if Path(marker.worktree, ".git").exists():
+            return work.status(Path(marker.worktree))
+    return work.Status(None, None, [])

@@ -1,0 +1,116 @@
+"""An agent in its pane, and whether it can take text now."""
+
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher import processes, runtimes
+from dispatcher.errors import PaneNotReady
+from dispatcher.git import Repo
+from dispatcher.processes import Process
+from dispatcher.runtimes.base import Activity, Agent, Cursor, Dialog, Doing, Runtime, View
+from dispatcher.screen import Screen
+from dispatcher.store.files import state_dir
+from dispatcher.store.markers import Marker
+from dispatcher.tmux import Listed, Pane
+
+_START_UP_S = 30
+
+
+class Gone(PaneNotReady):
+    """The agent or its pane is no more."""
+
+
+class Starting(PaneNotReady):
+    """Not ready, and nothing but time may be needed."""
+
+
+class InDialog(PaneNotReady):
+    """A dialog has the keyboard."""
+
+
+def find_agent(pane: Pane) -> tuple[Runtime, Process] | None:
+    for pid in processes.family(pane.pid):
+        if (runtime := runtimes.of_process(processes.argv(pid))) and (process := Process.of(pid)):
+            return runtime, process
+    return None
+
+
+def pane_folder(repo: Repo, launch: str) -> Path:
+    return state_dir(repo) / "panes" / launch
+
+
+def launch_of(listed: Listed) -> str | None:
+    """The name of the pane's folder, if we launched it."""
+    found = re.search(r"/dispatch-ticket/panes/([0-9a-f]+)/start", listed.start_command)
+    return found[1] if found else None
+
+
+def summary(dialog: Dialog) -> str:
+    return f"{dialog.kind} dialog: {' '.join(dialog.text.split())[:300]}"
+
+
+class Seat(NamedTuple):
+    runtime: Runtime
+    pane: Pane
+    process: Process
+    agent: Agent
+
+    @classmethod
+    def of(cls, repo: Repo, marker: Marker) -> "Seat":
+        assert marker.runtime and marker.pane and marker.agent, "a turn is recorded only once its agent is"
+        hooks = pane_folder(repo, marker.launch) if marker.launch else None
+        return cls(runtimes.named(marker.runtime), marker.pane, marker.agent, Agent(marker.agent.pid, hooks))
+
+    def __str__(self) -> str:
+        return f"{self.runtime.title} in pane {self.pane.id}"
+
+    def is_alive(self) -> bool:
+        own_pane = self.pane.pid == self.process.pid
+        return self.process.is_alive() and (own_pane or self.pane.pid in processes.lineage(self.process.pid))
+
+    def look(self) -> Screen:
+        if screen := self.pane.look():
+            return screen
+        raise Gone(f"pane {self.pane.id} is gone")
+
+    def activity(self, cursor: Cursor, screen: Screen | None = None) -> Activity:
+        return self.runtime.activity(self.agent, cursor, lambda: screen or self.look())
+
+    def check_listening(self) -> None:
+        """Keys would reach the agent, not a shell."""
+        if not self.is_alive():
+            raise Gone(f"{self} has exited")
+        if processes.is_stopped(self.process.pid) or not processes.has_terminal(
+            self.process.pid, self.pane.pid
+        ):
+            raise PaneNotReady(
+                f"{self} is stopped or in the background; bring it back with `fg`, then try again"
+            )
+
+    def composer(self, cursor: Cursor) -> tuple[Screen, View, str]:
+        """The screen, its composer and the draft there, provided that the agent is at rest with no dialog."""
+        screen = self.look()
+        view, activity = self.runtime.view(screen), self.activity(cursor, screen)
+        if not self.process.is_alive():
+            raise Gone(f"{self} has exited")
+        attach = f"`{self.pane.attach_command()}`"
+        if dialog := activity.dialog or view.dialog:
+            raise InDialog(f"{self} shows a {summary(dialog)}; a person answers it after {attach}")
+        if activity.doing in (Doing.BUSY, Doing.WAITING):
+            raise PaneNotReady(
+                f"{self} is in a turn; `wait` for it, `interrupt` it, or add --when-ready SECONDS"
+            )
+        young = time.time() - self.process.started < _START_UP_S
+        if view.draft is None:
+            raise (Starting if young else PaneNotReady)(f"{self} shows no composer; see why with {attach}")
+        if activity.doing is Doing.UNKNOWN:
+            raise (Starting if young else PaneNotReady)(f"{self} does not report its state. {self.drift()}")
+        return screen, view, view.draft
+
+    def drift(self) -> str:
+        return (
+            f"Its version may have stopped writing what we read (tested: {self.runtime.tested_version}); "
+            "run `dispatch-ticket doctor`"
+        )

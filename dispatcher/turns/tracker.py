@@ -1,0 +1,201 @@
+"""Keeps one dispatch's turns in the ledger: begins them, records each change, and runs what follows."""
+
+import contextlib
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from dispatcher import fence, processes, work
+from dispatcher.errors import BadInput
+from dispatcher.git import Repo
+from dispatcher.runtimes.base import Cursor
+from dispatcher.store import markers
+from dispatcher.store.files import lock_path, locked, try_lock, write_whole
+from dispatcher.store.ledger import Ledger, Stage, State, Turn
+from dispatcher.store.markers import Marker
+from dispatcher.turns import verify
+from dispatcher.turns.observe import Observation, observe
+from dispatcher.turns.progress import Progress
+from dispatcher.turns.seat import Seat
+
+_LONGEST_UNOBSERVED_S = 2.0
+
+
+class Closed(BadInput):
+    """The dispatch ended while we were looking at it."""
+
+
+class Tracker:
+    def __init__(self, repo: Repo, ledger: Ledger, marker: Marker) -> None:
+        self.repo, self.ledger, self.marker = repo, ledger, marker
+        self._texts: dict[int, str] = {}
+        self._signals: list[str] = []
+        self._signature: list[tuple[int, int]] = []
+        self._news_at = self._observed_at = 0.0
+        self.seen: Observation
+
+    @cached_property
+    def seat(self) -> Seat:
+        return Seat.of(self.repo, self.marker)
+
+    def latest(self) -> Turn | None:
+        return self.ledger.turn(self.marker.token)
+
+    def text(self, turn: Turn) -> str:
+        if turn.number not in self._texts:
+            self._texts[turn.number] = self.ledger.text(turn)
+        return self._texts[turn.number]
+
+    def baseline(self, turn: Turn) -> work.Baseline:
+        return work.Baseline(**self.ledger.baseline(turn))
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        """A short lock on the dispatch's turns, with the marker as it is now."""
+        with locked(self.repo, f"{self.marker.id}.turns"):
+            marker = markers.find(self.repo, self.marker.id)
+            if not marker or marker.token != self.marker.token:
+                raise Closed(f"{self.marker.id} was closed meanwhile; see `dispatch-ticket status`")
+            self.use(marker)
+            yield
+
+    def use(self, marker: Marker) -> None:
+        if marker != self.marker:
+            self.marker = marker
+            self.__dict__.pop("seat", None)
+
+    def begin(
+        self, text: str, cursor: Cursor, baseline: work.Baseline | None = None, gated: bool = True
+    ) -> Turn:
+        """Record the intent. From here on the claim stands."""
+        with self.recording():
+            return self._add(text, Progress(cursor), baseline, gated=gated)
+
+    def _add(self, text: str, progress: Progress, baseline: work.Baseline | None, **fields: object) -> Turn:
+        last = self.latest()
+        number = last.number + 1 if last else 1
+        turn = Turn(self.marker.token, number, self.marker.id, progress._asdict(), changed_at=time.time())
+        turn = turn._replace(**fields)  # type: ignore[arg-type]
+        baseline = baseline or (self.baseline(last) if last else work.baseline(Path(self.marker.worktree)))
+        self.post(turn)
+        self._texts[number] = text
+        return self.ledger.add(turn, text, baseline._asdict())
+
+    def post(self, turn: Turn) -> None:
+        """Tell the pane's fence which dispatch and turn it guards."""
+        if hooks := self.seat.agent.hooks:
+            post = {"marker": str(markers.path_of(self.repo, self.marker.id)), "token": turn.token}
+            post |= {"main": str(self.repo.main), "common_dir": str(self.repo.common_dir)}
+            tools = self.seat.runtime.edit_tools
+            write_whole(
+                hooks / fence.POST, json.dumps({**post, "turn": turn.number, "edit_tools": tools}).encode()
+            )
+
+    def refresh(self, announce_stall: bool = False) -> Turn:
+        """Observe the latest turn, record what is new, and return it. `seen` has the observation."""
+        with self.recording():
+            turn = self.latest()
+            assert turn, "only dispatches with a turn are tracked"
+            self._mind(turn)
+            while True:
+                turn = self._record(turn, announce_stall)
+                if not (typed := self.seen.successor):
+                    return turn
+                progress = Progress(typed.cursor, time.time(), received=True)
+                turn = self._add(
+                    typed.text, progress, None, gated=False, stage=Stage.SUBMIT, state=State.WORKING
+                )
+
+    def _record(self, turn: Turn, announce_stall: bool) -> Turn:
+        seen = observe(self.seat, turn, lambda: self.text(turn))
+        state, detail, progress = seen.state, seen.detail, seen.progress
+        if state.is_over and state is not State.GONE and not progress.verdict:
+            if state is State.DONE and not progress.local:
+                faults = verify.shortfalls(self.repo, self.ledger, self.marker, self.baseline(turn))
+                state, detail = (State.INCOMPLETE, "; ".join(faults)) if faults else (state, detail)
+            progress = progress._replace(verdict=(state, detail))
+        self.seen = seen._replace(state=state, detail=detail, progress=progress)
+        changes: dict[str, object] = {}
+        if progress != Progress.load(turn.progress) or (state, detail) != (turn.state, turn.detail):
+            changes = {"state": state, "detail": detail, "progress": progress._asdict()}
+        # A second question is a change, even when the work between the two went unseen.
+        news = (
+            f"{state} {seen.since} {''.join(seen.dialog.text.split())[-200:]}" if seen.dialog else str(state)
+        )
+        # Every turn begins stalled: that is news only once its sender has given up.
+        if news != turn.announced and (state is not State.STALLED or announce_stall or turn.announced):
+            return self._announce(turn, changes | {"announced": news, "changed_at": time.time()})
+        return self.ledger.update(turn, **changes) if changes else turn
+
+    def _announce(self, turn: Turn, changes: dict[str, object]) -> Turn:
+        notify = self._notify_is_configured()
+        with self.ledger.transaction():
+            turn = self.ledger.update(turn, **changes)
+            if notify:
+                from dispatcher.turns.report import report
+
+                self.ledger.queue_notice(report(self, turn).as_json())
+        if turn.state is not State.GONE or self.seat.pane.look():
+            self.seat.pane.label({"@dispatch_id": self.marker.id, "@dispatch_state": turn.state})
+        if notify:
+            processes.detach(self._program("notifier"))
+        return turn
+
+    def _notify_is_configured(self) -> bool:
+        # Only a hint, which spares every watcher a YAML parser; the notifier reads the config properly.
+        try:
+            return any(
+                b"notify" in path.read_bytes() for path in self.repo.main.glob(".dispatch/config.y*ml")
+            )
+        except OSError:
+            return False
+
+    def _program(self, name: str, *args: str) -> list[str]:
+        repo = str(self.repo.common_dir), str(self.repo.main)
+        return [sys.executable, "-P", "-m", f"dispatcher.turns.{name}", *repo, *args]
+
+    def watcher_lock(self, turn: Turn) -> Path:
+        return lock_path(self.repo, f"{turn.token}-{turn.number}.watcher")
+
+    def ensure_watcher(self, turn: Turn) -> Turn:
+        """The watcher inherits this turn's lock, so there is never a second one, nor a gap before the first."""
+        if turn.state.is_over:
+            return turn
+        with try_lock(self.watcher_lock(turn)) as descriptor:
+            if descriptor is None:
+                return self.ledger.turn(turn.token, turn.number) or turn if not turn.watcher_pid else turn
+            command = self._program("watcher", self.marker.id, turn.token, str(turn.number))
+            return self.ledger.update(turn, watcher_pid=processes.detach(command, keep_fd=descriptor))
+
+    def _mind(self, turn: Turn) -> None:
+        """Note the evidence as it is before an observation, so that nothing during one is missed."""
+        signals = self.seat.runtime.signals(self.seat.agent, turn.progress["cursor"])
+        self._signals = [*map(str, signals), str(markers.path_of(self.repo, self.marker.id))]
+        signature = self._stat()
+        self._observed_at = time.monotonic()
+        if signature != self._signature:
+            self._signature, self._news_at = signature, self._observed_at
+
+    def _stat(self) -> list[tuple[int, int]]:
+        signature = []
+        for path in self._signals:
+            try:
+                facts = os.stat(path)
+                signature.append((facts.st_mtime_ns, facts.st_size))
+            except OSError:
+                signature.append((0, 0))
+        return signature
+
+    def is_due(self, longest: float = _LONGEST_UNOBSERVED_S) -> bool:
+        """Whether to observe again: on news, and ever more rarely after it, since some evidence is no file."""
+        pause = min(max((self._observed_at - self._news_at) / 4, 0.01), longest)
+        return time.monotonic() - self._observed_at >= pause or self._stat() != self._signature
+
+    def quiet_s(self) -> float:
+        """How long the agent has left no trace."""
+        last = max((modified for modified, _ in self._stat()), default=0) / 1e9
+        return round(max(time.time() - last, 0), 1)
