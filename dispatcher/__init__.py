@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from dispatcher.ops.render import render_brief as render_brief
     from dispatcher.ops.say import say as say
     from dispatcher.ops.send import send as send
-    from dispatcher.turns.report import Dispatch as Dispatch
     from dispatcher.ops.wait import wait as wait
     from dispatcher.store.ledger import State as State
+    from dispatcher.turns.report import Dispatch as Dispatch
 else:
     _HOMES = {
         "Brief": "brief.model",

@@ -155,13 +155,14 @@ def _meet(xs: "Sequence[str]", ys: "Sequence[str]", star: str, agree: "Callable[
 
 
 def _names_meet(a: str, b: str) -> bool:
-    return a == b or any(_meet(x, y, "*", _letters_meet) for x in _readings(a) for y in _readings(b))
+    readings = set(zip(_readings(a), _readings(b), strict=True))
+    return a == b or any(_meet(x, y, "*", _letters_meet) for x, y in readings)
 
 
-def _readings(name: str) -> list[list[str]]:
+def _readings(name: str) -> list[tuple[str, ...]]:
     """A name as `*`, `?`, `[set]` and `=letter` items. `[id]` is a set, and also those four letters."""
     if name.startswith("/"):
-        return [["=" + char for char in name[1:]]]
+        return [tuple("=" + char for char in name[1:])] * 2
     letters = [char if char in "*?" else "=" + char for char in name]
     with_sets: list[str] = []
     index = 0
@@ -169,7 +170,7 @@ def _readings(name: str) -> list[list[str]]:
         end = name.find("]", index + 2) if name[index] == "[" else -1
         with_sets.append(name[index : end + 1] if end > 0 else letters[index])
         index = max(index, end) + 1
-    return [letters] if with_sets == letters else [letters, with_sets]
+    return [tuple(letters), tuple(with_sets)]
 
 
 def _letters_meet(a: str, b: str) -> bool:

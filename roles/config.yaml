@@ -24,10 +24,13 @@ genres:
 snippets:
   path-export:
     text: 'Use this checkout''s own tools: `export PATH="$PWD/.venv/bin:$PWD/node_modules/.bin:$PATH"`.'
+    roles: []
   commit-cadence:
     text: Commit each step that works, on your own branch.
+    roles: []
   submodule-check:
     text: Run `git submodule update --init` before you build.
+    roles: []
     when_exists: .gitmodules
   # no-force-push:
   #   text: Never force-push.

@@ -49,9 +49,12 @@ def _bare_paths(entry: str) -> list[str]:
     if entry.lower() in _NO_PATH or not is_filled(entry):
         return []
     words = [word.strip("\"'") for word in entry.split() if word not in ("and", "&")] or [""]
-    if len(words) == 1 or all(set(word) & set("/.*") for word in words):
+    if len(words) == 1:
         return words
-    return [entry] if "/" in words[0] and _FILE_NAME.search(words[-1]) else []
+    stops_mid_name = re.search(r"/[^/.*]+$", words[0]) and not any("/" in word for word in words[1:])
+    if stops_mid_name and _FILE_NAME.search(words[-1]):
+        return [entry]
+    return words if all(set(word) & set("/.*") for word in words) else []
 
 
 def read_cites(value: str) -> tuple[list[Cite], list[str]]:

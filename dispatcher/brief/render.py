@@ -37,5 +37,5 @@ def field_text(field: Field, value: str, known: Fields) -> str:
 
 
 def _is_plain_point(line: str, known: Fields) -> bool:
-    starts_with_word = line.startswith("- ") and line[2:3].isalpha()
+    starts_with_word = line.startswith("- ") and line[2:3].isalpha() and line == line.rstrip()
     return starts_with_word and "|" not in line and not any(name in known for name, _ in labelled(line))

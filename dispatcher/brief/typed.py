@@ -61,7 +61,7 @@ def read_typed(source: Source, known: Fields) -> Typed:
             message = f"`{field.key}` holds control characters; they are sent as {spell_out(unsafe[0])}"
             report(typed.warnings, message, node.line)
             value = spell_out(value)
-        typed.values[field.key] = value
+        typed.values[field.key] = value if "\n" in value else value.strip()
     return typed
 
 
@@ -74,15 +74,14 @@ def _advice(key: str, known: Fields) -> str:
 
 def _text_of(node: Node, field: Field) -> str:
     if isinstance(node.value, str):
-        value = normalise(node.value)
-        return value if "\n" in value else value.strip()
+        return normalise(node.value)
     if isinstance(node.value, dict) or field.kind in (Kind.WORD, Kind.NAME) or field is COMMAND:
         raise ValueError("takes text; quote it, or write `|` and put the text on the lines below")
     items = []
     for item in node.value:
         if not isinstance(item.value, str):
             raise ValueError("takes a list of texts; quote an item that holds `: ` or starts with `[` or `{`")
-        if text := normalise(item.value).strip():
+        if text := normalise(item.value).strip(" \t"):
             items.append(text)
     if field.kind is Kind.PATHS:
         return ", ".join(_list_item(item, field) for item in items)

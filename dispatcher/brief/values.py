@@ -9,7 +9,9 @@ _WRAPPED = re.compile(r"`([^`]+)`|\*\*([^*/](?:[^*]*[^*/])?)\*\*")
 _REMARK = re.compile(r"\s\(.*\)\.?$")
 # A lone dot is none: as a footprint it is the whole repository.
 _PLACEHOLDER = re.compile(r"(?!\.$)(?:tbd|tba|todo|fixme|<[\w .…-]{1,60}>)?[\s.…?!:\u2013—-]*", re.IGNORECASE)
-_LIST_PIECE = re.compile(r"`[^`\n]+`|\{[^{}\s]*(?:\{[^{}\s]*\}[^{}\s]*)*\}|\s\([^()\n]*\)|[,;\n]|\s·\s")
+_LIST_PIECE = re.compile(
+    r"`[^`\n]+`|\{[^{}\s]*(?:\{[^{}\s]*\}[^{}\s]*)*\}|\s\([^()\n]*\)(?=\.?(?:[\s,;]|$))|[,;\n]|\s·\s"
+)
 
 
 def read_value(written: str, kind: Kind) -> str:

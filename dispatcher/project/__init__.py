@@ -38,10 +38,8 @@ class Project(NamedTuple):
         config = load_config(repo.main, files)
         roles = load_roles([bundle.ROLES, own / "roles"], config)
         for snippet in config.snippets.values():
-            for name in snippet.roles:
-                if name != _EVERY_ROLE and name not in roles:
-                    problem = f"the snippet {snippet.name!r} names the unknown role {quoted(name)}"
-                    raise BadInput(f"{own_config}: {problem}{hint(name, [*roles, _EVERY_ROLE])}")
+            if fault := _audience_fault(snippet, roles):
+                raise BadInput(f"{own_config}: {fault}")
         return cls(repo, config, roles)
 
     def snippets_for(self, role: Role) -> list[Snippet]:
@@ -49,7 +47,7 @@ class Project(NamedTuple):
         return [
             snippet
             for snippet in self.config.snippets.values()
-            if snippet.name in role.snippets or role.name in snippet.roles or _EVERY_ROLE in snippet.roles
+            if snippet.name in role.snippets or {role.name, _EVERY_ROLE} & {*(snippet.roles or ())}
             if not snippet.when_exists or os.path.exists(self.repo.main / snippet.when_exists)
         ]
 
@@ -57,3 +55,13 @@ class Project(NamedTuple):
         """Every field that the registry mentions."""
         required = [*(role.required for role in self.roles.values()), *self.config.genres.values()]
         return (*self.config.fields, *(name for names in required for name in names))
+
+
+def _audience_fault(snippet: Snippet, roles: Mapping[str, Role]) -> str | None:
+    choices = [*roles, _EVERY_ROLE]
+    for name in snippet.roles or ():
+        if name not in choices:
+            return f"the snippet {snippet.name!r} names the unknown role {quoted(name)}{hint(name, choices)}"
+    if snippet.roles is None and not any(snippet.name in role.snippets for role in roles.values()):
+        return f"no role gets the snippet {snippet.name!r}; give it `roles: [builder]`, `all` or `[]`"
+    return None

@@ -17,7 +17,7 @@ _KEYS = ("setup", "shared_paths", "notify", "worktree_root", "workspace", "field
 class Snippet(NamedTuple):
     name: str
     text: str
-    roles: tuple[str, ...] = ()  # beside the roles whose own files list it
+    roles: tuple[str, ...] | None = None  # beside the roles whose own files list it
     when_exists: str | None = None
 
     @property
@@ -72,9 +72,8 @@ def _snippet(below: Snippet, section: Section) -> Snippet:
     text = " ".join((section.text("text", below.text) or "").split())
     if not text:
         raise section.error("text", f"the snippet {below.name!r} has no words; give it a `text`")
-    return Snippet(
-        below.name, text, section.texts("roles", below.roles), section.text("when_exists", below.when_exists)
-    )
+    roles = section.texts("roles") if "roles" in section else below.roles
+    return Snippet(below.name, text, roles, section.text("when_exists", below.when_exists))
 
 
 def _shared_paths(section: Section) -> tuple[str, ...]:

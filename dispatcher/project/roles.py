@@ -80,6 +80,8 @@ def _read(path: Path) -> _RoleFile:
     match = _FRONT_MATTER.match(text)
     if not match and text.lstrip().startswith("---"):
         raise BadInput(f"{path}: the settings that open with `---` never end; close them with a `---` line")
+    if not match and text.lstrip().partition(":")[0] in _KEYS:
+        raise BadInput(f"{path}: these settings would not be read; put them between two `---` lines")
     settings, contract = (match[1] + match[2], text[match.end() :]) if match else ("", text)
     return _RoleFile(Section(parse_yaml(settings, str(path)), str(path), _KEYS), contract.strip())
 

@@ -24,17 +24,18 @@ _PHRASES = (
     r"(?:per|from|see|in) our (?:earlier|previous|last|prior) (?:conversation|discussion|chat)",
     r"(?:per|from|see|in) my (?:earlier|previous|last|prior) message",
 )
-_LEANING = re.compile(rf"\b(?:{'|'.join(_PHRASES)})\b".replace(" ", r"\s{1,20}"), re.I)
-_WORTH_A_LOOK = re.compile("discussed|agreed|talked|decided|said|mentioned|told|explained|our |my ")
-# Something that the agent can open: a path, a link, a ticket, or another part of the brief.
-_POINTER = re.compile(
-    r"\s*(?:above|below)\b"
+# These stay uncompiled until a brief has one of the words: most have none, and compiling takes milliseconds.
+_LEANING = rf"(?i)\b(?:{'|'.join(_PHRASES)})\b".replace(" ", r"\s{1,20}")
+_WORTH_A_LOOK = re.compile("discussed|agreed|talked|decided|said|mentioned|told|explained|\\bour\\s|\\bmy\\s")
+# What follows the phrase names something that the agent can open: a path, a link, a ticket or a document.
+_POINTER = (
+    r"(?i)\s*(?:above|below)\b"
     r"|(?:\s+\w+){0,2}?[\s,]*(?:\b(?:in|at|on|under|see)\b|[(:])\s*(?:[\w-]+\s+){0,3}?"
-    r"(?:\S*[/`\[]|\S*\w\.[A-Za-z]|#\d|[A-Z]+[- ]?\d|[A-Z]{4}|(?i:section|spec|issue \d|pr \d|ticket))"
+    r"(?:\S*[/`\[]|\S*\w\.[a-z]|#\d|[a-z]+-\d)"
+    r"|\s+(?:earlier\s+)?(?:in|under)\s(?!\s*(?:[\w'-]+\s+){0,3}?"
+    r"(?:conversation|discussion|chat|call|meeting|stand-?up|sync|session|thread|message|turn|person|slack)s?\b)"
 )
-_QUOTED = re.compile(
-    rf"{CODE_SPAN.pattern}|\"[^\"\n]*\"|“[^“”\n]*”|(?<!\w)['\u2018][^'\u2018\u2019\n]*['\u2019](?!\w)"
-)
+_QUOTED = rf"{CODE_SPAN.pattern}|\"[^\"\n]*\"|“[^“”\n]*”|(?<!\w)['\u2018][^'\u2018\u2019\n]*['\u2019](?!\w)"
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
@@ -42,11 +43,11 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
     text = "\n".join("|" if number in parsed.opaque else line for number, line in enumerate(parsed.lines))
     if not _WORTH_A_LOOK.search(text.lower()):
         return
-    unquoted = _QUOTED.sub(lambda match: "|" * len(match[0]), text)
+    unquoted = re.sub(_QUOTED, lambda match: "|" * len(match[0]), text)
     line = counted = 0
-    for phrase in _LEANING.finditer(unquoted):
+    for phrase in re.finditer(_LEANING, unquoted):
         line, counted = line + text.count("\n", counted, phrase.start()), phrase.start()
-        if not _POINTER.match(text[phrase.end() : phrase.end() + 200]):
+        if not re.match(_POINTER, text[phrase.end() : phrase.end() + 200]):
             problem = (
                 f"{quoted(' '.join(phrase[0].split()))} points to a conversation that the agent never saw"
             )

@@ -1,0 +1,92 @@
+"""Runs every example of the pages on briefs, rules and config, and the brief in the orchestrator's skill."""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from dispatcher import bundle, gate
+from dispatcher.brief.load import Source
+from dispatcher.claim import Claim
+from dispatcher.footprint import covers
+from dispatcher.gate.rules import RULES
+
+DOCS = Path(__file__).parents[2] / "docs"
+BRIEFS, RULES_PAGE, CONFIG = ((DOCS / f"{name}.md").read_text() for name in ("briefs", "rules", "config"))
+RULE_EXAMPLES = re.findall(r"^### `(\S+)`\n.*?^- Passes: (.*?)\n- Fails: (.*?)\n", RULES_PAGE, re.S | re.M)
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^ *```(\w+)\n(.*?)^ *```$", page, re.S | re.M)
+    return [textwrap.dedent(text) for language, text in found if language in languages]
+
+
+def changed(checkout, rule, example):
+    lines = re.findall(r"`([^`]+)`", example.replace("␛", "\x1b"))
+    if times := re.match(r"([\d,]+) times", example):
+        lines = [lines[0] * int(times[1].replace(",", ""))]
+    if rule == "key":
+        return Source("brief.yaml", blocks(BRIEFS, "yaml")[0] + lines[0], True)
+    command, *sample = blocks(BRIEFS, "markdown")[0].splitlines()
+    if lines[0].startswith("/"):
+        command = lines.pop()
+    labels = tuple(label[0] for line in lines if (label := re.match(r"\[.*?\]|[\w -]+:", line)))
+    text = "\n".join([command, *(line for line in sample if not line.startswith(labels)), *lines])
+    return text.replace("/srv", str(checkout.folder))
+
+
+def test_every_rule_is_documented_once():
+    ids = [rule.id for rule in RULES] + [gate.claims.CLAIM, gate.claims.OVERLAP]
+    assert sorted(rule for rule, _, _ in RULE_EXAMPLES) == sorted(ids)
+
+
+@pytest.mark.parametrize(("rule", "passes", "fails"), RULE_EXAMPLES, ids=[row[0] for row in RULE_EXAMPLES])
+def test_a_rules_examples(checkout, rule, passes, fails):
+    checkout.git("worktree", "add", "-q", checkout.folder / "pool")
+    live = [Claim("other", ticket="T-9", footprint=("docs/**",))]
+    assert checkout.rules(changed(checkout, rule, passes), live=live) == []
+    (finding,) = checkout.lint(changed(checkout, rule, fails), live=live).findings
+    assert finding.rule == rule
+    section = RULES_PAGE.partition(f"### `{rule}`")[2].partition("- Passes")[0]
+    assert gate.waivable(finding) == ("Never waived" not in section and rule in [known.id for known in RULES])
+
+
+def test_the_sample_briefs_pass_with_no_warning(checkout):
+    skill = (bundle.SKILLS / "skills/dispatch-ticket/SKILL.md").read_text()
+    samples = blocks(BRIEFS, "yaml", "markdown") + blocks(skill, "yaml")
+    names = [checkout.write(f"sample-{number}", text) for number, text in enumerate(samples)]
+    assert checkout.run("lint", *names).stdout == "ok: 5 briefs pass\n"
+
+
+@pytest.mark.parametrize("script", blocks(BRIEFS + CONFIG, "sh"), ids=["briefs", "config"])
+def test_the_commands_run(checkout, script):
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    assert subprocess.run(["sh", "-ec", script], env=env, capture_output=True).returncode == 0
+
+
+def test_the_python_example_runs(checkout, capsys):
+    exec(*blocks(BRIEFS, "python"), {})
+    printed = capsys.readouterr().out
+    assert "Dispatch-Id: queues-a\n" in printed
+    assert "required `owner_intent` is missing" in printed
+
+
+def test_the_table_of_patterns():
+    rows = re.findall(r"^\| `(\S+)` \| `(\S+)` \| `(\S+)` \|$", BRIEFS.partition("## Footprints")[2], re.M)
+    assert [(covers([pattern], inside), covers([pattern], outside)) for pattern, inside, outside in rows] == [
+        (True, False)
+    ] * 6
+
+
+def test_each_config_example_takes_effect(checkout):
+    examples = re.findall(r"`(\.dispatch/[^`]+\.\w+)`[^`]*(?:`[^`\n]+`[^`]*)*?```\w+\n(.*?)```", CONFIG, re.S)
+    assert [text for _, text in examples] == blocks(CONFIG, "yaml", "markdown")
+    for name, text in examples:
+        before = checkout.project
+        checkout.write(name, text)
+        assert checkout.project != before
+        assert checkout.rules(checkout.typed()) == []
