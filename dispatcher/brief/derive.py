@@ -66,6 +66,6 @@ def slug(text: str) -> str:
     """Fit for an id and a branch. Where letters are lost, a checksum keeps two tickets apart."""
     lowered = text.lower()
     name = re.sub(r"[^a-z0-9._-]+|\.{2,}", "-", lowered).strip("._-")
-    if name and len(name) <= _MAX_SLUG and lowered.isascii() and not name.endswith(".lock"):
+    if is_filled(name) and len(name) <= _MAX_SLUG and lowered.isascii() and not name.endswith(".lock"):
         return name
     return f"{name[: _MAX_SLUG - 9]}-{zlib.crc32(lowered.encode(errors='replace')):08x}".lstrip("-")

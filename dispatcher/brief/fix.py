@@ -71,4 +71,6 @@ def _reworded(line: str, snippet: Snippet) -> str:
 def _keeps_its_meaning(brief: Compiled, result: str, project: Project) -> bool:
     """A new line can change how Markdown reads its neighbours; then it is better left to the author."""
     after = compile_brief(brief.source._replace(raw=result), project)
-    return all(after.get(key) == value for key in brief.parsed.fields if (value := brief.get(key)))
+    fields_kept = all(after.get(key) == value for key in brief.parsed.fields if (value := brief.get(key)))
+    old, new = ({marker.name for marker in version.parsed.markers} for version in (brief, after))
+    return fields_kept and old <= new

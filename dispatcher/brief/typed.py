@@ -95,7 +95,9 @@ def _list_item(item: str, field: Field) -> str:
     # A remark, a list typed as one item, or mere words are read as they would be in a text brief.
     if "`" in item or ", " in item or re.search(r" \(.*\)$", item[-500:]) or not re.search(r"[/.*]", item):
         return item
-    if field.key == "cites":
+    if item.startswith("("):  # after a comma, this would open a remark
+        misread = True
+    elif field.key == "cites":
         misread = bool(re.fullmatch(r"[^:]+:[0-9-]+", item) and re.search(r"[\s,;]", item))
     else:
         misread = is_filled(item) and read_footprint(item)[0] != read_footprint(f"`{item}`")[0]

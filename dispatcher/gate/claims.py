@@ -1,5 +1,6 @@
 """An id, a builder's ticket, a branch, a worktree, a footprint and an output path each have one owner."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from dispatcher.claim import Claim
@@ -32,9 +33,8 @@ def clashes(
             verb = "belongs" if len(taken) == 1 else "belong"
             yield CLAIM, taken[0], f"{what} {verb} to {owner}; choose another{release}"
         owned = _unshared(other.footprint, shared_paths) if patterns else []
-        for pattern, start in patterns:
-            near = (text for text, begin in owned if begin.startswith(start) or start.startswith(begin))
-            if met := next((text for text in near if overlap(pattern, text)), None):
+        for start, pattern in patterns:
+            if met := next((text for text in _near(start, owned) if overlap(pattern, text)), None):
                 problem = f"the footprint {quoted(pattern)} overlaps {quoted(met)} of {owner}"
                 yield OVERLAP, "footprint", f"{problem}; narrow it, list it in `shared_paths`{release}"
 
@@ -50,9 +50,18 @@ def _exclusive(claim: Claim) -> dict[str, str | None]:
 
 
 def _unshared(patterns: Sequence[str], shared_paths: Sequence[str]) -> list[tuple[str, str]]:
+    """The patterns that can have an owner, each after its fixed start, sorted."""
     # Read as a file's name, `**` would fit inside a shared `*`; as two folders it fits only inside a `**`.
-    return [
-        (pattern, fixed_start(pattern))
+    return sorted(
+        (fixed_start(pattern), pattern)
         for pattern in patterns
         if pattern not in shared_paths and not covers(shared_paths, pattern.replace("**", "*/*"))
-    ]
+    )
+
+
+def _near(start: str, owned: list[tuple[str, str]]) -> Iterator[str]:
+    """The patterns that start above or below `start`, which spares comparing every pair."""
+    above = [start[:end] for end in range(len(start)) if not end or start[end - 1] == "/"]
+    for low, high in [*((folder, folder + "\0") for folder in above), (start, start + "\U0010ffff")]:
+        for index in range(bisect_left(owned, (low,)), bisect_left(owned, (high,))):
+            yield owned[index][1]

@@ -14,6 +14,7 @@ from dispatcher.brief.fields import Field, Kind, known_fields
 from dispatcher.brief.text import normalise, spell_out
 from dispatcher.brief.ticket import read_ticket
 from dispatcher.errors import BadInput
+from dispatcher.git import git_maybe
 from dispatcher.project import Project, Role
 from dispatcher.reading.names import fold, hint, quoted
 
@@ -91,7 +92,10 @@ def _from_ticket(ticket: str | None) -> dict[str, object]:
 
 def _default_base(role: Role, project: Project) -> dict[str, object]:
     """A reviewer's base is the one that the builder had, which the branch here says nothing about."""
-    return {} if role.detached else {"base": current_branch(project.repo.here) or "HEAD"}
+    if role.detached:
+        return {}
+    here = project.repo.here
+    return _filled({"base": current_branch(here) or git_maybe(here, "rev-parse", "--verify", "HEAD")})
 
 
 def _as_research(values: dict[str, object]) -> dict[str, object]:

@@ -45,13 +45,21 @@ def parse_yaml(text: str, name: str) -> Node:
         mark = getattr(error, "problem_mark", None)
         place = f"{name}:{mark.line + 1}" if mark else name
         problem = getattr(error, "problem", None) or " ".join(str(error).split())
-        raise BadInput(
-            f"{place}: not valid YAML: {problem}; indent with spaces, and quote a value "
-            "that holds `: ` or starts with a symbol"
-        ) from None
+        near = text.split("\n")[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+        raise BadInput(f"{place}: not valid YAML: {problem}; {_advice(near)}") from None
     if len(documents) > 1:
         raise BadInput(f"{name}:{documents[1].line}: a second YAML document starts here; keep one to a file")
     return documents[0] if documents else Node({}, 1)
+
+
+def _advice(lines: list[str]) -> str:
+    if any(line.startswith("```") for line in lines):
+        return "remove the code fence around it"
+    if any(line.lstrip(" ").startswith("\t") for line in lines):
+        return "indent with spaces, not tabs"
+    if any(":\xa0" in line or line.startswith("\xa0") for line in lines):
+        return "replace the no-break spaces here or just above with plain ones"
+    return "check the indentation, and quote a value that holds `: ` or starts with a symbol"
 
 
 def _mask(match: re.Match[str]) -> str:
@@ -143,7 +151,7 @@ class _Builder:
         end = event.end_mark
         if event.style or end.line >= len(self._lines):
             return False
-        rest = self._lines[end.line][end.column : end.column + 3]
+        rest: str = self._lines[end.line][end.column : end.column + 3]
         return rest.startswith(" #") and rest[2:].isalnum()
 
 

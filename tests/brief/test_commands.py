@@ -4,6 +4,7 @@ import pytest
 
 from dispatcher.brief.load import Source
 from dispatcher.ops.new import new_brief
+from dispatcher.store import markers
 
 FILLED = ("--intent", "to save time", "--footprint", "src/**")
 TICKET = "  indented\n\n# Title: one\n\n```yaml\nBase: x\t \n```\n---\nas discussed earlier 🙂"
@@ -101,3 +102,19 @@ def test_init_copies_the_defaults_and_keeps_what_is_there(checkout):
     config = checkout.write(".dispatch/config.yaml", "setup: mine")
     assert json.loads(checkout.run("init", "--json").stdout)["created"] == []
     assert config.read_text() == "setup: mine"
+
+
+def test_lint_loads_nothing_that_only_other_commands_need(checkout, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    result = checkout.run("lint", "-", stdin=checkout.text)
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "pyromark" in loaded
+    assert not loaded & {"rich", "psutil", "sqlite3", "libtmux", "pydantic", "markdown_it"}
+
+
+def test_lint_reports_live_claims_but_not_the_briefs_own(checkout):
+    marker = markers.Marker("builder-t-1", "token", str(checkout.folder / "t-1"), ticket="T-1")
+    markers.write(checkout.project.repo, marker)
+    assert checkout.run("lint", "-", stdin=checkout.text).returncode == 0
+    rival = checkout.run("lint", "-", stdin=checkout.typed(ticket="T-1", dispatch_id="rival").raw)
+    assert "the ticket 'T-1' belongs to the live dispatch builder-t-1" in rival.stdout

@@ -35,7 +35,9 @@ def test_scalars_stay_as_typed(shared):
 
 
 def test_tickets_in_other_scripts_get_different_ids(shared):
-    briefs = [shared.typed(ticket=ticket) for ticket in ("задача-1", "ошибка-1", "#1", "a..b.lock", "../x")]
+    briefs = [
+        shared.typed(ticket=ticket) for ticket in ("задача-1", "ошибка-1", "#1", "a..b.lock", "../x", "#todo")
+    ]
     assert len({shared.compile(brief).id for brief in briefs}) == len(briefs)
     assert [shared.rules(brief) for brief in briefs] == [[]] * len(briefs)
 
@@ -46,7 +48,7 @@ def test_a_pane_gives_worktree_and_branch(checkout):
     brief = checkout.compile(checkout.typed(), Place(tree, "old"))
     assert (brief.worktree, brief.branch) == (tree, "old")
     assert checkout.compile(checkout.typed(), Place(tree, None)).branch == "t-2"
-    assert checkout.rules(checkout.typed(), Place(tree, None)) == []
+    assert checkout.rules(checkout.typed(), Place(tree, None, fresh=True)) == []
 
 
 def test_a_pane_on_a_detached_head_passes_only_if_it_will_be_moved(checkout):
@@ -128,6 +130,9 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n
         ("a: " + "[" * 100_000, "brief.yaml:1: "),
         ("a: !!python/name:os.system", "tags"),
         ("spec: a: b", "brief.yaml:1: not valid YAML"),
+        ("```yaml\na: 1\n```", "remove the code fence"),
+        ("a:\n\tb: 1", "not tabs"),
+        ("a:\xa01\nb: 2", "no-break spaces"),
         ("a: 1\n---\nb: 2", "second YAML document"),
         ("briefs: [{role: builder}]", "dispatch-ticket fleet"),
         (b"a: 1\nspec: caf\xe9", "brief.yaml:2: this is not UTF-8"),

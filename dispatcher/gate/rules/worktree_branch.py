@@ -16,7 +16,7 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
     if not (path and brief.branch and os.path.exists(path / ".git") and path in facts.checkouts):
         return
     actual = facts.checkouts[path]
-    will_be_moved = place and (place.fresh or (actual and not place.branch))
+    will_be_moved = place and place.fresh
     in_wrong_checkout = brief.isolated and path == facts.project.repo.main
     if actual != brief.branch and not will_be_moved and not in_wrong_checkout:
         where = f"the branch {quoted(actual)}" if actual else "a detached HEAD"

@@ -45,3 +45,11 @@ def test_a_shaper_and_two_reviewers_work_beside_the_builder(shared):
     for brief in [*reviews, shared.typed(role="shaper", footprint=None)]:
         assert shared.rules(brief, live=live) == []
         live.append(shared.compile(brief).claim())
+
+
+def test_long_footprints_are_compared_above_and_below():
+    mine, theirs = ([f"{side}/{number}.py" for number in range(10_000)] for side in "ab")
+    claim = Claim("two", footprint=(*mine, "c", "d/e/f.py", "g/h.md"))
+    live = Claim("one", footprint=(*theirs, "c/x/y.py", "d", "*/*.md"))
+    met = [finding.message.split("'")[1] for finding in claim_findings(claim, [live], ())]
+    assert met == ["c", "d/e/f.py", "g/h.md"]
