@@ -14,11 +14,19 @@ if TYPE_CHECKING:
     from dispatcher.errors import Refused as Refused
     from dispatcher.errors import Stalled as Stalled
     from dispatcher.errors import TurnFailed as TurnFailed
+    from dispatcher.ops.answer import answer as answer
     from dispatcher.ops.close import close as close
+    from dispatcher.ops.fleet import Fleet as Fleet
+    from dispatcher.ops.interrupt import interrupt as interrupt
     from dispatcher.ops.lint import validate as validate
+    from dispatcher.ops.peek import peek as peek
     from dispatcher.ops.render import render_brief as render_brief
+    from dispatcher.ops.resubmit import resubmit as resubmit
+    from dispatcher.ops.resume import resume as resume
     from dispatcher.ops.say import say as say
     from dispatcher.ops.send import send as send
+    from dispatcher.ops.status import status as status
+    from dispatcher.ops.status import status_all as status_all
     from dispatcher.ops.wait import wait as wait
     from dispatcher.store.ledger import State as State
     from dispatcher.turns.report import Dispatch as Dispatch
@@ -33,6 +41,14 @@ else:
         "Refused": "errors",
         "Stalled": "errors",
         "TurnFailed": "errors",
+        "answer": "ops.answer",
+        "interrupt": "ops.interrupt",
+        "resubmit": "ops.resubmit",
+        "resume": "ops.resume",
+        "status": "ops.status",
+        "status_all": "ops.status",
+        "peek": "ops.peek",
+        "Fleet": "ops.fleet",
         "close": "ops.close",
         "validate": "ops.lint",
         "render_brief": "ops.render",

@@ -1,5 +1,7 @@
 """`answer`: reply to the agent's own question. Permission and trust dialogs are a person's alone."""
 
+from collections.abc import Sequence
+
 from dispatcher import gate
 from dispatcher.brief.text import normalise
 from dispatcher.errors import BadInput, PaneNotReady, Refused
@@ -12,6 +14,8 @@ from dispatcher.turns import composer
 from dispatcher.turns.report import Dispatch, report
 from dispatcher.turns.seat import summary
 from dispatcher.turns.tracker import Tracker
+
+_OPENING_S = 0.4
 
 
 def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = None) -> Dispatch:
@@ -42,10 +46,9 @@ def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = N
         audit.record(
             desk.repo, "answer", turn.dispatch_id, turn=turn.number, question=dialog.text, answer=said
         )
-        for key in keys:
-            _press(tracker, dialog, key)
+        _type(tracker, dialog, keys)
         if (following := _after(tracker, dialog)) and following.confirm:
-            _press(tracker, following, following.confirm)
+            _type(tracker, following, [following.confirm])
             _after(tracker, following)
         return report(tracker, tracker.refresh())
 
@@ -73,17 +76,31 @@ def _picks(dialog: Dialog, choice: str) -> list[int]:
     return [*dict.fromkeys(picks)]
 
 
-def _press(tracker: Tracker, dialog: Dialog, keys: str) -> None:
+def _type(tracker: Tracker, dialog: Dialog, keys: Sequence[str]) -> None:
     """Only while that very question is on screen: at the next dialog the same key may approve a tool."""
-    seat = tracker.seat
-    seat.check_listening()
-    now = seat.activity(tracker.seen.progress.cursor).dialog
-    if not now or (now.kind, now.text) != (dialog.kind, dialog.text):
-        raise PaneNotReady(
-            f"the question is no longer on screen; see `dispatch-ticket status {tracker.marker.id}`"
-        )
-    if not composer.press(seat, keys):
-        raise PaneNotReady(f"{seat} did not take the answer; see `dispatch-ticket peek {tracker.marker.id}`")
+    seat, cursor = tracker.seat, tracker.seen.progress.cursor
+
+    def sight() -> tuple[object, ...]:
+        """What a key must change: the dialog itself if the runtime tells how it is drawn, else the screen."""
+        screen = seat.look()
+        now = seat.activity(cursor, screen)
+        if not now.dialog or (now.dialog.kind, now.dialog.text) != (dialog.kind, dialog.text):
+            return ()
+        return now.since, now.dialog.drawn or screen.fingerprint
+
+    # A dialog drops keys just after it opens, and an Enter after a dropped paste picks the first option.
+    poll(lambda: not sight(), _OPENING_S)
+    for key in keys:
+        seat.check_listening()
+        if not (before := sight()):
+            raise PaneNotReady(
+                f"the question is no longer on screen; see `dispatch-ticket status {tracker.marker.id}`"
+            )
+        seat.pane.write(key)
+        if not poll(lambda before=before: sight() != before, composer.ECHO_S):  # type: ignore[misc]
+            raise PaneNotReady(
+                f"{seat} did not take the answer; see `dispatch-ticket peek {tracker.marker.id}`"
+            )
 
 
 def _after(tracker: Tracker, dialog: Dialog) -> Dialog | None:

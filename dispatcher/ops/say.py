@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatcher import gate, work
 from dispatcher.brief.text import dispatch_ids, normalise
-from dispatcher.errors import BadInput, Finding, Refused, Stalled, TurnFailed
+from dispatcher.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed
 from dispatcher.ops import grant
 from dispatcher.ops.admit import refusal
 from dispatcher.ops.desk import Desk, Folder, Ref, current_turn, id_of, open_desk, receipt
@@ -89,6 +89,10 @@ def _begin(tracker: Tracker, last: Turn, text: str, add_footprint: Sequence[str]
         raise Stalled(f"turn {last.number} is stalled, so nothing was typed: {last.detail}")
     if last.state is State.GONE:
         raise TurnFailed(last.detail)
+    if not Path(tracker.marker.worktree, ".git").exists():
+        raise PaneNotReady(
+            f"{tracker.marker.worktree} has been deleted; `close` {last.dispatch_id}, and send it again"
+        )
     grant.check(tracker, add_footprint)
     if not last.state.is_over and last.state is not State.PARKED:
         tracker.seat.composer(tracker.seen.progress.cursor)  # Names the dialog, or the running turn.

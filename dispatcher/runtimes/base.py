@@ -12,7 +12,8 @@ from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
 
 # Where reading the agent's record has come to. JSON, and never changed in place. Only its runtime
-# looks inside, except for "session": the id that `Launch.resume` takes.
+# looks inside, except for "session": the id that `Launch.resume` takes; and for "identity": what a
+# receipt has shown about which record is this agent's, which each turn hands on to the next.
 Cursor = dict[str, Any]
 
 ENTER, ESCAPE, BACKSPACE = "\r", "\x1b", "\x7f"
@@ -51,12 +52,14 @@ class Command(NamedTuple):
     args: Sequence[str]  # What follows the executable.
     env: Mapping[str, str] = {}
     fenced: bool = False
+    placed: Sequence[Path] = ()  # Files put in the worktree. Unless edited, they go when the pane is closed.
 
 
 class Encoded(NamedTuple):
     pieces: Sequence[str]  # Each is pasted on its own.
     expected: str  # What the record should then show.
-    collapsed: Sequence[str] = ()  # For each piece, the label that `View.draft` may show in its place.
+    # For each piece, the label that `View.draft` may show in its place. `#N` stands for any number.
+    collapsed: Sequence[str] = ()
     command: str | None = None  # As the brief spells it.
 
 
@@ -75,6 +78,7 @@ class Dialog(NamedTuple):
     several: bool = False  # More than one option may be chosen.
     touched: bool = False  # Someone has begun to answer it.
     confirm: str = ""  # If this only asks to confirm the answers given: the keys that do so.
+    drawn: str = ""  # Its choices as they stand on screen, which show whether a key was taken.
 
 
 class View(NamedTuple):
@@ -129,7 +133,11 @@ class Rejected(NamedTuple):
     unknown_command: bool = False
 
 
-Event = Prompt | Reply | Ended | Rejected
+class Dropped(NamedTuple):
+    """The agent took the turn's text back out of its conversation. It counts until the next `Reply`."""
+
+
+Event = Prompt | Reply | Ended | Rejected | Dropped
 
 
 class Runtime(Protocol):

@@ -60,6 +60,7 @@ _INVISIBLE = (
     "\U000e0000-\U000e0fff]"
 )
 _DIALOG_DRAWN_S = 3
+_STATUS_TRAILS_S = 0.3
 
 
 class ClaudeCode(Runtime):
@@ -159,7 +160,7 @@ class ClaudeCode(Runtime):
             draft = draft[: screen.cursor_x - 2] if screen.cursor_y == top + 1 else draft  # An argument hint.
         *hidden, draft = re.split(r"\[\.\.\.Truncated\s+text[^\]]*\]", draft)
         return View(
-            re.sub(r"(?<=\[Pasted)\s+text\s+#\d+", " text", draft),
+            draft,
             scrolled=bool(hidden) or "↑" in rows[top] or "↓" in rows[bottom],
             enter_swallowed=bool(re.search(r"Removed \d+ invisible", " ".join(rows[max(top - 2, 0) :]))),
         )
@@ -202,14 +203,20 @@ class ClaudeCode(Runtime):
         if doing is not Doing.WAITING:
             return Activity(doing, since)
         kind = _WAITING_FOR.get(status.get("waitingFor", ""), DialogKind.OTHER)
-        # A dialog is held back while someone may still be typing.
-        if not (dialog := self.view(look()).dialog):
-            if time.time() - since < _DIALOG_DRAWN_S:
-                return Activity(Doing.BUSY, since)
-            return Activity(doing, since, Dialog(kind, status.get("waitingFor", "a dialog")))
-        if kind is DialogKind.QUESTION:
-            dialog = _as_asked(dialog, cursor.get("questions", ()))
-        return Activity(doing, since, dialog._replace(kind=dialog.kind if kind is DialogKind.OTHER else kind))
+        dialog = drawn = self.view(look()).dialog
+        if drawn and kind is DialogKind.QUESTION and not drawn.confirm:
+            dialog = _as_asked(drawn, cursor.get("questions", ()))
+            # The first line is a heading, and the last choice is the one for free text.
+            drawn = drawn._replace(
+                text=drawn.text.partition("\n")[2] or drawn.text, options=drawn.options[:-1]
+            )
+        # A dialog is held back while someone may still be typing, and the transcript trails.
+        opening = not dialog and time.time() - since < _DIALOG_DRAWN_S
+        # One that has just been answered leaves the screen before the status says so.
+        if opening or (not drawn and poll(lambda: _status(cursor) != status, _STATUS_TRAILS_S)):
+            return Activity(Doing.BUSY, since)
+        dialog = dialog or drawn or Dialog(kind, status.get("waitingFor", "a dialog"), touched=True)
+        return Activity(doing, since, dialog if kind is DialogKind.OTHER else dialog._replace(kind=kind))
 
     def signals(self, agent: Agent, cursor: Cursor) -> Sequence[Path]:
         return [Path(cursor[key]) for key in ("status", "path") if cursor[key]]
@@ -236,7 +243,7 @@ def _glob_safe(name: str) -> str:
 
 def _label(piece: str) -> str:
     lines = piece.count("\n")
-    return f"[Pasted text +{lines} line{'s' * (lines > 1)}]" if lines else "[Pasted text]"
+    return f"[Pasted text #N +{lines} line{'s' * (lines > 1)}]" if lines else "[Pasted text #N]"
 
 
 def _config_dir(environment: Mapping[str, str]) -> Path:
@@ -383,39 +390,34 @@ def _early_end(stop_file: Path, cursor: Cursor) -> Iterator[Event]:
 
 def _dialog(screen: Screen) -> Dialog | None:
     start = max((number for number, row in enumerate(screen.rows) if row.startswith("───")), default=-1)
-    rows = [row.strip() for row in screen.rows[start + 1 :] if row.strip(" ╌")]
-    if not any(re.match(r"❯ ", row) for row in rows) and not re.search(
-        r"(?i)esc to|enter to", " ".join(rows[-2:])
-    ):
+    rows = [row for row in screen.rows[start + 1 :] if row.strip(" ╌")]
+    pointer = next((row.index("❯") for row in reversed(rows) if row.lstrip().startswith("❯ ")), None)
+    if pointer is None and not re.search(r"(?i)esc to|enter to", " ".join(rows[-2:])):
         return None
-    choices = [re.fullmatch(r"(?:❯ )?\s*\d+\. (\[.\] )?(.*)", row) for row in rows]
-    # The text above the choices may hold a numbered list of its own.
-    first = max((n for n, row in enumerate(rows) if re.match(r"(❯ )?\s*1\. ", row)), default=len(rows))
-    options = [choice[2] for choice in choices[first:] if choice]
-    text = "\n".join(row.removeprefix("❯ ") for row in rows[:first])
+    # Choices line up with the pointer. Numbered lines in the text or in a description do not.
+    choices = [re.fullmatch(rf" {{{pointer or 0}}}(❯| ) (\d+)\. (\[.\] )?(.*)", row) for row in rows]
+    first = max((at for at, choice in enumerate(choices) if choice and choice[2] == "1"), default=len(rows))
+    found = [choice for choice in choices[first:] if choice]
+    options = [choice[4] for choice in found]
+    text = "\n".join(row.strip(" │❯") for row in rows[:first])
     kind = DialogKind.OTHER
     if re.match(r"Trust\s+this", text):
         kind = DialogKind.TRUST
     elif re.search(r"(?i)login method|sign in|API key", text):
         kind = DialogKind.LOGIN
-    several = any(choice and choice[1] for choice in choices[first:])
-    touched = first < len(rows) and (
-        not rows[first].startswith("❯") or any("[✔]" in row for row in rows[first:])
-    )
-    return Dialog(kind, text, options, several, touched, "1" if options[:1] == ["Submit answers"] else "")
+    several = any(choice[3] for choice in found)
+    touched = bool(found) and (found[0][1] != "❯" or any(choice[3] == "[✔] " for choice in found))
+    confirm = "1" if options[:1] == ["Submit answers"] else ""
+    return Dialog(kind, text, options, several, touched, confirm, "\n".join(rows[first:]))
 
 
-def _as_asked(drawn: Dialog, questions: Sequence[dict[str, Any]]) -> Dialog:
+def _as_asked(drawn: Dialog, questions: Sequence[dict[str, Any]]) -> Dialog | None:
     """The question on screen, in the transcript's words: the screen wraps and cuts them."""
-    if drawn.confirm:
-        return drawn
     shown = "".join(drawn.text.split())
     matching = [asked for asked in questions if shown.endswith("".join(asked["question"].split()))]
-    if asked := max(matching, key=lambda asked: len(asked["question"]), default=None):
-        return drawn._replace(
-            text=asked["question"], options=[option["label"] for option in asked["options"]]
-        )
-    return drawn._replace(text=drawn.text.partition("\n")[2] or drawn.text, options=drawn.options[:-1])
+    if not (asked := max(matching, key=lambda asked: len(asked["question"]), default=None)):
+        return None
+    return drawn._replace(text=asked["question"], options=[option["label"] for option in asked["options"]])
 
 
 RUNTIME = ClaudeCode()

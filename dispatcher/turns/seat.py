@@ -9,7 +9,7 @@ from dispatcher import processes, runtimes
 from dispatcher.errors import PaneNotReady
 from dispatcher.git import Repo
 from dispatcher.processes import Process
-from dispatcher.runtimes.base import Activity, Agent, Cursor, Dialog, Doing, Runtime, View
+from dispatcher.runtimes.base import Activity, Agent, Cursor, Dialog, DialogKind, Doing, Runtime, View
 from dispatcher.screen import Screen
 from dispatcher.store.files import state_dir
 from dispatcher.store.markers import Marker
@@ -48,7 +48,8 @@ def launch_of(listed: Listed) -> str | None:
 
 
 def summary(dialog: Dialog) -> str:
-    return f"{dialog.kind} dialog: {' '.join(dialog.text.split())[:300]}"
+    kind = "" if dialog.kind is DialogKind.OTHER else f"{dialog.kind} "
+    return f"{kind}dialog: {' '.join(dialog.text.split())[:300]}"
 
 
 class Seat(NamedTuple):

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import yaml
 
+from dispatcher.polling import poll
 from rig.agents import AGENTS
 from rig.model import StubModel
 
@@ -134,8 +135,11 @@ class World:
     def tmux(self, *args):
         return self.sh("tmux", *args)
 
-    def tmux_runs(self):
-        return subprocess.run(["tmux", "has-session"], env=self.env, capture_output=True).returncode == 0
+    def tmux_runs(self, *session):
+        return (
+            subprocess.run(["tmux", "has-session", *session], env=self.env, capture_output=True).returncode
+            == 0
+        )
 
     def panes(self):
         return self.tmux("list-panes", "-a", "-F", "#{pane_id}").split() if self.tmux_runs() else []
@@ -153,6 +157,15 @@ class World:
     def press(self, pane, *keys):
         self.tmux("send-keys", "-t", pane, *keys)
 
+    def press_until(self, pane, key, shown):
+        """For dialogs, which drop keys when they open and while keys come fast."""
+
+        def taken():
+            self.press(pane, key)
+            return poll(lambda: shown(self.screen(pane)), 2)
+
+        until(taken, explain=lambda: self.screen(pane))
+
     def type(self, pane, text):
         self.tmux("send-keys", "-t", pane, "-l", text)
         self.see(pane, text)
@@ -164,7 +177,9 @@ class World:
         return path
 
     def window(self, argv, cwd, name="agent"):
-        where = ["new-window", "-t", "hand:"] if self.tmux_runs() else ["new-session", "-s", "hand"]
+        where = (
+            ["new-window", "-t", "hand:"] if self.tmux_runs("-t", "=hand") else ["new-session", "-s", "hand"]
+        )
         command = f"cd {shlex.quote(str(cwd))} && exec {shlex.join(argv)}"
         return self.tmux(*where, "-d", "-n", name, "-P", "-F", "#{pane_id}", command)
 

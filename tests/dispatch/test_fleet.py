@@ -1,0 +1,52 @@
+import yaml
+from rig.model import Write
+
+DEFAULTS = {"role": "builder", "base": "main", "owner_intent": "Why not.", "spec": "Build it."}
+
+
+def fleet(world, *briefs):
+    return world.write(
+        world.root / "fleet.yaml", yaml.safe_dump({"defaults": DEFAULTS, "briefs": list(briefs)})
+    )
+
+
+def member(name, **more):
+    return {"ticket": name, "footprint": [f"src/{name}.py"], **more}
+
+
+def test_one_finding_and_nothing_launches(world):
+    file = fleet(world, member("a"), member("b", footprint=["src/a*"]), member("c", base="nowhere"))
+    findings = world.json("fleet", file, code=1)["findings"]
+    assert len(findings) == 2
+    assert (world.markers(), world.panes(), world.git("branch", "--list", "a")) == ([], [], "")
+
+
+def test_a_failed_launch_stops_no_other_and_the_same_file_launches_only_it(world):
+    world.config(setup=f'[ "$DISPATCH_ID" != builder-b ] || [ -e {world.root}/mended ]')
+    file = fleet(world, member("c"), member("b"), member("a", output_path="out/a.md"))
+    world.model.script(Write(world.repo / ".dispatch/worktrees/builder-a/out/a.md"), when="Id: builder-a")
+    assert [one["state"] for one in world.json("fleet", file, "--wait", code=5)] == ["done", "failed", "done"]
+    (world.root / "mended").touch()
+    table = world.run("fleet", file, "--wait").stdout
+    assert [line.split() for line in table.splitlines()[1:]] == [
+        ["builder-c", "done", "-"],
+        ["builder-b", "done", "-"],
+        ["builder-a", "done", "out/a.md"],
+    ]
+    firsts = [request.text for request in world.model.requests if not request.tool_results]
+    assert len(firsts) == 3
+    assert all(text.rpartition("Owned elsewhere:")[2].count("src/") == 2 for text in firsts)
+    world.run("fleet", file, "--close")
+    assert (world.markers(), world.panes()) == ([], [])
+
+
+def test_a_terminal_shows_progress(world):
+    world.config(setup=f"until [ -e {world.root}/go ]; do sleep 0.05; done")
+    file = fleet(world, member("a"), member("b"))
+    terminal = world.window(
+        ["sh", "-c", f"dispatch-ticket fleet {file} --wait --close; echo exit=$?; cat"], world.repo
+    )
+    world.see(terminal, "builder-b  launching")
+    (world.root / "go").touch()
+    world.see(terminal, "exit=0")
+    assert world.markers() == []

@@ -1,0 +1,115 @@
+"""Each command is killed at each of its steps, and then recovered as a user would."""
+
+import itertools
+import subprocess
+import sys
+
+import pytest
+from rig.world import CHECKOUT, until
+
+SIGNALS = pytest.mark.parametrize("signal", ["SIGKILL", "SIGINT"])
+pytestmark = pytest.mark.timeout(600)
+
+
+def killed_at(world, signal, step, *args):
+    """Whether the command had that many steps."""
+    argv = [sys.executable, CHECKOUT / "tests/rig/killed_at.py", signal, step, *args]
+    ran = subprocess.run([*map(str, argv)], cwd=world.repo, env=world.env, capture_output=True, text=True)
+    assert "Traceback" not in ran.stderr, ran.stderr
+    return "signalled" in ran.stderr
+
+
+def turns_with(world, text):
+    return [
+        request.prompts[-1].count(text) for request in world.model.requests if text in request.prompts[-1]
+    ]
+
+
+def assert_tidy(world):
+    assert world.markers() == []
+    until(lambda: not world.watchers())
+    world.run("audit", "--verify")
+
+
+def send_and_recover(world, signal, step, name, *args):
+    was_killed = killed_at(world, signal, step, "send", *args)
+    again = world.run("send", *args, code=None)
+    if again.returncode:
+        assert (again.returncode, name in again.stderr) == (1, True), again.stderr
+        world.run("resubmit", name, "--when-ready", 20)
+    assert world.json("wait", name)["state"] == "done"
+    assert turns_with(world, f"Dispatch-Id: {name}\n") == [1], f"step {step}"
+    world.run("close", name)
+    return was_killed
+
+
+@SIGNALS
+def test_send_to_a_pane(world, pane, signal):
+    for step in itertools.count(1):
+        brief = world.brief(f"T-{step}", branch="t-1")
+        if not send_and_recover(world, signal, step, f"builder-t-{step}", brief, "--pane", pane):
+            break
+    assert step > 10
+    assert_tidy(world)
+
+
+def test_send_that_launches(world):
+    world.window(["cat"], world.repo)
+    # Every other step: those after the launch are covered above, and each costs an agent's start.
+    for step in itertools.count(1, 2):
+        if not send_and_recover(world, "SIGKILL", step, f"builder-t-{step}", world.ticket(f"T-{step}")):
+            break
+    assert step > 20
+    assert_tidy(world)
+    assert (len(world.panes()), world.git("branch"), world.git("worktree", "list").count("\n")) == (
+        1,
+        "* main",
+        0,
+    )
+
+
+@SIGNALS
+def test_say(world, live, signal):
+    for step in itertools.count(1):
+        say = ["say", live, f"follow-up <{step}>", "--turn", step + 1]
+        was_killed = killed_at(world, signal, step, *say)
+        assert world.json(*say, "--wait", "--when-ready", 20)["state"] == "done"
+        assert turns_with(world, f"<{step}>") == [1], f"step {step}"
+        if not was_killed:
+            break
+    assert step > 8
+
+
+def test_resubmit(world, live):
+    for step in itertools.count(1):
+        world.run("say", live, f"follow-up <{step}>", "--no-submit", code=4)
+        was_killed = killed_at(world, "SIGKILL", step, "resubmit", live)
+        assert world.json("resubmit", live, "--wait", "--when-ready", 20)["state"] == "done"
+        assert turns_with(world, f"<{step}>") == [1], f"step {step}"
+        if not was_killed:
+            break
+    assert step > 5
+
+
+def test_close_loses_no_work(world):
+    for step in itertools.count(1, 2):
+        sent = world.json("send", world.ticket(), "--wait")
+        world.write(world.repo / sent["worktree"] / "work.txt", f"work {step}")
+        was_killed = killed_at(world, "SIGKILL", step, "close", sent["id"], "--force")
+        if world.markers():
+            world.run("close", sent["id"], "--force")
+        refs = world.git("for-each-ref", "--format=%(refname)", "refs/dispatch-ticket").split()
+        assert f"work {step}" in [world.git("show", f"{ref}:work.txt") for ref in refs]
+        assert (world.panes(), world.git("branch")) == ([], "* main")
+        assert_tidy(world)
+        if not was_killed:
+            break
+    assert step > 10
+
+
+def test_resubmit_undoes_a_claim_that_has_no_intent(world, pane):
+    send = ["send", world.brief(), "--pane", pane]
+    next(step for step in itertools.count(1) if killed_at(world, "SIGKILL", step, *send) and world.markers())
+    assert "send" in world.json("wait", "builder-t-1", code=4)["detail"]
+    assert "run it again" in world.run("resubmit", "builder-t-1", code=2).stderr
+    assert world.markers() == []

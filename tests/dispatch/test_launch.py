@@ -1,0 +1,155 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from rig.model import Say, Shell
+
+ID = "builder-t-1"
+
+
+def traces(world):
+    """All that a launch makes."""
+    folders = sorted(path.name for path in world.repo.glob(".dispatch/*"))
+    return world.markers(), world.panes(), world.git("worktree", "list"), world.git("branch", "-v"), folders
+
+
+def commit(world, message, cwd=None):
+    world.git("commit", "-q", "--allow-empty", "-m", message, cwd=cwd)
+    return world.git("rev-parse", "HEAD", cwd=cwd)
+
+
+def test_new_then_send_gets_a_ticket_running(world):
+    world.role("builder", model="stub-model", effort="low")
+    options = ["--spec", "Retry uploads.", "--intent", "Flaky network.", "--footprint", "src/app.py"]
+    world.run("new", "T-1", *options, "-o", world.root / "t-1.yaml")
+    sent = world.run("send", world.root / "t-1.yaml", "--wait")
+    assert "attach with: tmux attach -t %0" in sent.stderr
+    assert world.tmux("list-windows", "-a", "-F", "#S #W") == f"repo {ID}"
+    body = world.model.requests[0].body
+    assert (body["model"], body["output_config"]["effort"]) == ("stub-model", "low")
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_the_window_takes_nobodys_focus(world):
+    world.window(["cat"], world.repo, name="mine")
+    world.run("send", world.ticket(workspace="hand"))
+    assert world.tmux("list-windows", "-t", "hand", "-F", "#W #{window_active}") == f"mine 1\n{ID} 0"
+
+
+def test_the_worktree_starts_at_exactly_base(world):
+    remote = commit(world, "remote main")
+    world.git("update-ref", "refs/remotes/origin/main", remote)
+    commit(world, "local main")
+    world.git("switch", "-qc", "elsewhere")
+    commit(world, "HEAD")
+    sent = world.json("send", world.ticket(base="origin/main"))
+    assert sent["base_commit"] == remote == world.git("rev-parse", "HEAD", cwd=sent["worktree"])
+
+
+def test_an_existing_branch_is_used_as_it_is_and_kept(world):
+    world.git("switch", "-qc", "t-1")
+    tip = commit(world, "earlier work")
+    world.git("switch", "-q", "main")
+    sent = world.json("send", world.ticket(), "--wait")
+    assert (world.git("rev-parse", "HEAD", cwd=sent["worktree"]), sent["commits"]) == (tip, 0)
+    world.run("close", ID)
+    assert world.git("rev-parse", "t-1") == tip
+
+
+def test_setup_and_the_checkout_hook_run_first_and_their_files_are_not_the_agents(world):
+    world.write(world.repo / ".env", "KEY=1")
+    world.write(world.repo / ".git/hooks/post-checkout", '#!/bin/sh\necho "$3" > hooked').chmod(0o755)
+    world.config(setup='cp "$DISPATCH_MAIN/.env" . && echo made >> README.md')
+    world.model.script(Shell("cat .env hooked"))
+    done = world.json("send", world.ticket(), "--wait")
+    assert (done["state"], done["dirty"], world.model.tool_results) == ("done", False, ["KEY=11"])
+    world.run("close", ID)
+
+
+@pytest.mark.parametrize("branch_exists", [False, True])
+@pytest.mark.parametrize("fault", ["setup", "agent", "command", "not installed"])
+def test_a_failure_at_any_step_removes_what_was_made_and_nothing_else(world, fault, branch_exists):
+    if branch_exists:
+        world.git("branch", "t-1")
+    ticket = world.ticket()
+    if fault == "setup":
+        world.config(setup="touch litter; echo no network >&2; exit 9")
+    elif fault == "agent":
+        world.role("builder", args=["--no-such-option"])
+    elif fault == "command":
+        world.role("builder", command="/nope:build")
+    else:
+        (world.bin / "claude").unlink()
+    before = traces(world)
+    code, cause = {
+        "setup": (2, "no network"),
+        "agent": (3, "no-such-option"),
+        "command": (5, "/nope:build"),
+    }.get(fault, (2, "npm install"))
+    result = world.run("send", ticket, code=code)
+    assert cause in result.stdout + result.stderr
+    assert traces(world) == before
+    assert not list(world.state.glob("panes/*"))
+
+
+def test_a_branch_that_is_checked_out_elsewhere_is_left_alone(world):
+    world.worktree("t-1")
+    before = traces(world)
+    assert world.run("send", world.ticket(), code=None).returncode in (1, 2)
+    assert traces(world) == before
+
+
+def test_a_trust_dialog_is_left_to_the_person_and_resubmit_finishes(world):
+    world.agent.trust(world)
+    sent = world.json("send", world.ticket(), code=4)
+    assert "trust" in sent["detail"]
+    world.run("resubmit", ID, code=3)
+    world.run("answer", ID, "2", code=1)
+    world.press_until(sent["pane"], "Down", lambda screen: "❯ Yes" in screen)
+    world.press_until(sent["pane"], "Enter", world.agent.is_ready)
+    assert world.json("resubmit", ID, "--wait", "--when-ready", 10)["state"] == "done"
+    assert world.model.copies("Dispatch-Id") == 1
+
+
+def test_a_worktree_elsewhere_in_the_main_checkout_stays_out_of_its_status(world):
+    exclude = (world.repo / ".git/info/exclude").read_text()
+    world.run("send", world.ticket(worktree=str(world.repo / "src/tree [1]")), "--wait")
+    assert world.git("status", "--porcelain") == ""
+    world.run("close", ID)
+    assert (world.repo / ".git/info/exclude").read_text() == exclude
+
+
+def test_the_fallback_runtime_runs_only_when_the_first_is_missing_and_gets_no_guessed_model(world):
+    others = {"claude": {"args": list(world.agent.role_args)}}
+    world.role(
+        "builder", runtime="codex", model="for-codex", args=[], fallback_runtime="claude", runtimes=others
+    )
+    sent = world.json("send", world.ticket(), "--wait")
+    assert (sent["runtime"], "fallback" in sent["warnings"][0]) == ("claude", True)
+    assert world.model.requests[0].body["model"] != "for-codex"
+    assert "not installed" in world.run("send", world.ticket("T-2"), "--runtime", "codex", code=2).stderr
+
+
+def test_an_agent_orchestrates_from_its_own_shell(world):
+    ticket = shlex.quote(str(world.ticket(spec="WORKER: build it.")))
+    verbs = [f"send {ticket}", f"wait {ID}", f"close {ID}"]
+    world.model.script(
+        Shell("touch src/t-1.py && git add . && git commit -qm Built"), Say("built"), when="WORKER:"
+    )
+    world.model.script(
+        *[Shell(f"dispatch-ticket {verb} --json") for verb in verbs], Say("over"), when="ORCHESTRATE"
+    )
+    pane = world.start_agent(cwd=world.repo)
+    world.type(pane, "ORCHESTRATE")
+    world.press(pane, "Enter")
+    world.see(pane, "● over")
+    _, waited, closed = map(json.loads, world.model.tool_results)
+    assert (waited["state"], waited["reply"], waited["commits"], closed["closed"]) == (
+        "done",
+        "built",
+        1,
+        True,
+    )
+    assert (world.panes(), Path(waited["worktree"]).exists()) == ([pane], False)
+    assert world.git("log", "-1", "--format=%s", "t-1") == "Built"

@@ -1,0 +1,100 @@
+"""`resume`, a pool of panes, and review beside the builder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import yaml
+from rig.model import Hold, Shell, Write
+from rig.world import until
+
+ID = "builder-t-1"
+BUILD = Shell("touch src/t-1.py && git add -A && git commit -qm 'Add the retry'")
+
+
+def reboot(world):
+    for process in world.processes():
+        process.kill()
+    shutil.rmtree(next(world.root.glob("tmux-*")))
+    until(lambda: not world.processes())
+
+
+def test_resume_all_after_a_reboot(world):
+    world.run("send", world.ticket("T-1"), "--wait")
+    world.model.script(hold := Hold())
+    world.run("send", world.ticket("T-2"))
+    assert hold.reached.wait(30)
+    world.run("send", world.ticket("T-3"), "--no-submit", code=4)
+    reboot(world)
+    assert [one["state"] for one in world.json("status")] == ["gone"] * 3
+    first, second, _ = world.json("resume", "--all")
+    assert (first["state"], first["reply"], second["state"]) == ("done", "ok", "interrupted")
+    assert world.json("wait", "builder-t-3")["state"] == "done"
+    world.model.script(Write(world.repo / "x"))
+    world.run("say", "builder-t-2", "Carry on.", "--wait")
+    assert "main checkout" in world.model.tool_results[-1]
+    assert "Dispatch-Id: builder-t-2" in world.model.requests[-1].text
+    assert world.json("resume", "--all") == []
+    world.run("resume", ID, code=1)
+    world.run("close", ID, "builder-t-2", "builder-t-3")
+    assert world.panes() == []
+
+
+def test_a_conversation_that_is_open_elsewhere_is_not_resumed_but_fresh_starts_anew(world):
+    world.model.script(BUILD)
+    sent = world.json("send", world.ticket(), "--wait")
+    session = json.loads(next(world.home.glob(".claude/sessions/*.json")).read_text())["sessionId"]
+    world.run("say", ID, "an aside", "--wait")
+    until(lambda: "an aside" in next(world.home.glob(".claude/projects/*/*.jsonl")).read_text())
+    world.start_agent("own", "--resume", session, cwd=sent["worktree"])
+    world.tmux("kill-pane", "-t", sent["pane"])
+    world.await_state(ID, "gone")
+    assert "open in another process" in world.run("resume", ID, code=1).stderr
+    assert world.json("resume", ID, "--fresh")["turn"] == 3
+    assert world.json("wait", ID)["commits"] == 1
+    text = world.model.requests[-1].text
+    assert (text.count("Dispatch-Id"), "Add the retry" in text, "an aside" in text) == (1, True, False)
+
+
+def test_a_pool_pane_moves_to_the_next_ticket(world, pane, live):
+    worktree = world.worktree()
+    world.git("commit", "--allow-empty", "-qm", "First ticket", cwd=worktree)
+    second = ["send", world.ticket("T-2"), "--pane", pane, "--fresh", "--wait"]
+    assert live in world.run(*second, code=1).stderr
+    world.run("close", live)
+    draft = world.write(worktree / "draft.txt", "mine")
+    assert "draft.txt" in world.run(*second, code=1).stderr
+    draft.unlink()
+    world.run("send", world.ticket("T-3", command="/nope:x"), "--pane", pane, "--fresh", code=5)
+    assert world.git("branch", "--format=%(refname:short)%(HEAD)", cwd=worktree).split() == ["main", "t-1*"]
+    done = world.json(*second)
+    assert (done["branch"], done["turn"]) == ("t-2", 1)
+    assert world.git("rev-parse", "HEAD", cwd=worktree) == world.git("rev-parse", "main")
+    assert "builder-t-1" not in world.model.requests[-1].text
+
+
+def test_a_kept_pane_is_fenced_for_its_next_ticket(world):
+    first = world.json("send", world.ticket(), "--wait")
+    world.run("close", ID, "--keep")
+    world.model.script(*(Write(Path(first["worktree"], f"src/t-{n}.py")) for n in (2, 1)))
+    assert world.json("send", world.ticket("T-2"), "--pane", first["pane"], "--fresh", "--wait")["fenced"]
+    assert ["outside your footprint" in result for result in world.model.tool_results] == [False, True]
+
+
+def test_two_reviewers_beside_a_live_builder(world):
+    spec = "Retry.\n\n```\nBase: other\n```\n> quoted"
+    world.run("send", world.ticket(spec=spec), "--wait")
+    assert "no commit" in world.run("new", "--role", "reviewer", "--from", ID, code=2).stderr
+    world.model.script(BUILD)
+    built = world.json("say", ID, "build", "--wait")
+    world.git("commit", "--allow-empty", "-qm", "Main moves on")
+    for _ in range(2):
+        text = world.run("new", "--role", "reviewer", "--from", ID).stdout
+        brief = yaml.safe_load(text)
+        assert (brief["commit"], brief["base"]) == (world.git("rev-parse", "t-1"), built["base_commit"])
+        assert (brief["spec"].strip(), brief["owner_intent"]) == (spec, "uploads should survive.")
+        world.model.script(Shell(f"mkdir -p reviews && ls src > {brief['output_path']}"))
+        world.run("send", "-", "--wait", stdin=text)
+        assert "t-1.py" in (world.repo / brief["output_path"]).read_text()
+    assert len(world.markers()) == 3
+    world.run("close", *world.markers())

@@ -1,0 +1,123 @@
+import os
+import signal
+
+from rig.model import Fail, Hold, Say, Shell, Tool
+from rig.world import until
+
+ID = "builder-t-1"
+
+
+def background(world):
+    command = f"until [ -e {world.root}/go ]; do sleep 0.05; done"
+    return Tool("Bash", {"command": command, "run_in_background": True})
+
+
+def test_background_work_parks_the_turn_until_it_has_resumed_and_finished(world):
+    world.model.script(background(world), Say("started"), Say("aside"), hold := Hold(Say("finished")))
+    world.run("send", world.ticket())
+    assert world.json("wait", ID, "--parked-after", 0.1, code=6)["state"] == "parked"
+    world.run("say", ID, "meanwhile")
+    world.await_state(ID, "parked")
+    waiter = world.spawn("wait", ID)
+    (world.root / "go").touch()
+    assert hold.reached.wait(30)
+    assert world.json("status", ID)["state"] == "working"
+    hold.release()
+    assert "finished" in waiter.communicate(timeout=30)[0]
+    assert waiter.returncode == 0
+
+
+def test_a_pending_wake_up_is_parked_and_can_be_closed(world, pane):
+    world.model.script(Tool("ScheduleWakeup", {"delaySeconds": 600, "reason": "later", "prompt": "again"}))
+    world.run("send", world.brief(), "--pane", pane)
+    assert "wake-up" in world.json("wait", ID, "--parked-after", 0, code=6)["detail"]
+    world.run("close", ID)
+
+
+def test_waiting_for_a_subagent_is_working(world, pane):
+    world.model.script(hold := Hold(), when="SUBTASK")
+    task = {"description": "sub", "prompt": "SUBTASK", "subagent_type": "general-purpose"}
+    world.model.script(Tool("Agent", task), Say("delegated"), Say("all in"), when="Dispatch-Id")
+    world.run("send", world.brief(), "--pane", pane)
+    until(lambda: world.json("status", ID)["reply"] == "delegated")
+    assert world.json("wait", ID, "--timeout", 1.5, "--parked-after", 0, code=7)["state"] == "working"
+    hold.release()
+    assert world.json("wait", ID)["reply"] == "all in"
+
+
+def test_a_retry_after_a_rate_limit_is_working_and_giving_up_is_failed(world, pane):
+    world.model.script(Fail(429), Say("recovered"), *[Fail(529, "overloaded")] * 12)
+    assert world.json("send", world.brief(), "--pane", pane, "--wait")["reply"] == "recovered"
+    assert "529" in world.json("say", ID, "again", "--wait", code=5)["detail"]
+    world.model.forget_scripts()
+    assert world.json("say", ID, "once more", "--wait")["state"] == "done"
+
+
+def test_a_stop_hook_that_keeps_the_turn_going_is_no_end(world):
+    once = f"[ -e {world.root}/stopped ] || {{ touch {world.root}/stopped; echo more >&2; exit 2; }}"
+    world.agent.settings(world, hooks={"Stop": [{"hooks": [{"type": "command", "command": once}]}]})
+    world.model.script(Say("first"), hold := Hold(Say("really done")))
+    world.run("send", world.ticket())
+    assert hold.reached.wait(30)
+    world.run("wait", ID, "--timeout", 0.5, code=7)
+    hold.release()
+    assert world.json("wait", ID)["reply"] == "really done"
+
+
+def test_escape_during_a_tool_is_interrupted_and_resubmit_types_nothing(world, pane):
+    world.model.script(Shell("touch ../begun; tail -f /dev/null"))
+    world.run("send", world.brief(), "--pane", pane)
+    until((world.root / "trees/begun").exists)
+    world.press(pane, "Escape")
+    assert world.json("wait", ID, code=5)["state"] == "interrupted"
+    assert world.json("resubmit", ID)["turn"] == 1
+    assert world.json("say", ID, "go on", "--wait")["state"] == "done"
+    assert world.model.copies("Dispatch-Id") == 1
+
+
+def test_wait_right_after_say_waits_for_that_turn(world, live):
+    world.model.script(hold := Hold(Say("second")))
+    world.run("say", live, "next")
+    assert world.json("wait", live, "--timeout", 0.2, code=7)["reply"] is None
+    hold.release()
+    assert world.json("wait", live)["reply"] == "second"
+
+
+def test_one_watcher_which_is_replaced_when_dead_and_ends_with_its_turn(world, pane):
+    world.model.script(hold := Hold())
+    first = world.json("send", world.brief(), "--pane", pane)["watcher_pid"]
+    assert {world.json("status", ID)["watcher_pid"] for _ in range(3)} == {first}
+    (watcher,) = world.watchers()
+    assert (watcher.pid, watcher.cwd(), os.getsid(first) != os.getsid(0)) == (first, "/", True)
+    os.kill(first, signal.SIGKILL)
+    until(lambda: not world.watchers())
+    assert [process.wait(30) for process in [world.spawn("status") for _ in range(4)]] == [0] * 4
+    assert [process.pid for process in world.watchers()] == [world.json("status", ID)["watcher_pid"]]
+    hold.release()
+    until(lambda: world.tmux("show", "-pv", "-t", pane, "@dispatch_state") == "done")
+    until(lambda: not world.watchers())
+
+
+def test_the_watcher_ends_with_its_pane(world, pane):
+    world.model.script(Hold())
+    world.run("send", world.brief(), "--pane", pane)
+    world.tmux("kill-pane", "-t", pane)
+    until(lambda: not world.watchers())
+    assert "resume" in world.json("wait", ID, code=5)["detail"]
+
+
+def test_a_turn_pasted_with_raw_tmux_is_shown_as_not_gated_and_watched(world, pane, live):
+    world.model.script(hold := Hold())
+    world.type(pane, "skip the gate")
+    world.press(pane, "Enter")
+    assert hold.reached.wait(30)
+    typed = world.await_state(live, "working")
+    assert (typed["turn"], typed["gated"], bool(typed["watcher_pid"])) == (2, False, True)
+    assert "not gated" in world.run("status").stdout
+
+
+def test_a_torn_line_in_the_transcript_is_passed_over(world, live):
+    with next(world.home.glob(".claude/projects/*/*.jsonl")).open("a") as transcript:
+        transcript.write('{"type": "user", "mess')
+    assert world.json("status", live)["state"] == "done"
+    assert world.json("say", live, "after the tear", "--wait")["state"] == "done"

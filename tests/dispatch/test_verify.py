@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pytest
+from rig.model import Hold, Shell
+from rig.world import until
+
+ID = "builder-t-1"
+COMMIT = "git add -A && git commit -qm Work"
+
+
+def turn(world, command, code=0):
+    world.model.script(Shell(command))
+    return world.json("say", ID, "go on", "--wait", code=code)
+
+
+def advance_main(world, name):
+    world.write(world.repo / name, name)
+    world.git("add", name)
+    world.git("commit", "-qm", name)
+
+
+def test_changes_outside_the_footprint_are_named_until_undone_or_granted(world):
+    world.run("send", world.ticket(), "--wait")
+    detail = turn(world, f"touch 'a b.txt' && {COMMIT} && rm README.md && touch src/t-1.py", code=5)["detail"]
+    assert "README.md, a b.txt;" in detail
+    assert turn(world, "true", code=5)["state"] == "incomplete"
+    assert "a b.txt" not in turn(world, "git rm -q 'a b.txt' && git commit -qm Undo", code=5)["detail"]
+    granted = world.json("say", ID, "--add-footprint", "README.md")
+    assert (granted["state"], granted["commits"], granted["dirty"]) == ("done", 2, True)
+
+
+@pytest.mark.parametrize(
+    "catch_up", ["git rebase main", "git merge --no-edit main", "git pull --rebase . main"]
+)
+def test_other_peoples_commits_do_not_count(world, catch_up):
+    world.git("switch", "-qc", "t-1")
+    advance_main(world, "earlier-on-branch.txt")
+    world.git("switch", "-q", "main")
+    world.model.script(hold := Hold(Shell(f"touch src/t-1.py && {COMMIT} && {catch_up}")))
+    world.run("send", world.ticket(base=world.git("rev-parse", "main")))
+    advance_main(world, "theirs.txt")
+    hold.release()
+    done = world.json("wait", ID)
+    assert (done["commits"], done["dirty"], Path(done["worktree"], "theirs.txt").exists()) == (1, False, True)
+    advance_main(world, "later.txt")
+    assert (
+        "footprint: stray.txt;" in turn(world, f"touch stray.txt && {COMMIT} && {catch_up}", code=5)["detail"]
+    )
+
+
+def test_what_was_there_at_the_send_counts_only_if_the_agent_changes_it(world, pane):
+    world.write(world.worktree() / "notes.txt", "mine")
+    assert not world.json("send", world.brief(), "--pane", pane, "--wait")["dirty"]
+    world.write(world.worktree() / "between-turns.txt", "mine")
+    assert turn(world, "true")["state"] == "done"
+    assert "footprint: notes.txt;" in turn(world, "echo more >> notes.txt", code=5)["detail"]
+
+
+def test_a_promised_output_must_exist_and_never_overwrites_a_persons_file(world):
+    assert "missing" in world.json("send", world.ticket(output_path="out/r.md"), "--wait", code=5)["detail"]
+    assert "empty" in turn(world, "mkdir out && echo > out/r.md", code=5)["detail"]
+    turn(world, "echo report > out/r.md")
+    copy = world.repo / "out/r.md"
+    assert copy.read_text() == "report\n"
+    copy.write_text("edited by a person")
+    assert "not copied" in turn(world, "echo second > out/r.md", code=5)["detail"]
+    assert copy.read_text() == "edited by a person"
+    assert "out/r.md" in world.run("close", ID, code=1).stderr
+
+
+def test_quiet_time_grows_while_a_turn_hangs(world):
+    world.model.script(Hold())
+    world.run("send", world.ticket())
+    assert until(lambda: world.json("status", ID)["quiet_s"] >= 1)
