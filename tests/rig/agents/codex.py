@@ -1,0 +1,99 @@
+import json
+import uuid
+
+from dispatcher.bundle import SKILLS
+from rig.agents.base import AgentRig, event_stream
+from rig.model import Request, Say, Shell, Tool, Write
+
+# Like all current models, it calls its tools from JavaScript.
+MODEL = "gpt-6.2-sol"
+
+
+class Codex(AgentRig):
+    name = "codex"
+    role_args = ("--sandbox", "danger-full-access", "--ask-for-approval", "on-request")
+
+    def configure(self, world):
+        world.env["STUB_KEY"] = "dummy-key-for-the-stub-model"
+        self.settings(world)
+        rule = 'prefix_rule(pattern=["env", "ASK=1"], decision="prompt")\n'
+        world.write(world.home / ".codex/rules/default.rules", rule)
+
+    def settings(self, world, more="", trusted=True, plugins=False):
+        world.write(
+            world.home / ".codex/config.toml",
+            f"""\
+model = "{MODEL}"
+model_provider = "stub"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = {json.dumps(plugins)}
+features.daemon_updates = false
+{more}
+[model_providers.stub]
+name = "stub"
+base_url = "{world.model.url}/v1"
+wire_api = "responses"
+env_key = "STUB_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+            + f'[projects.{json.dumps(str(world.repo))}]\ntrust_level = "trusted"\n' * trusted,
+        )
+
+    def by_hand(self, world):
+        """A client of the shared daemon, as plain `codex` is."""
+        installed = world.home / ".agents/skills/flow"
+        if not installed.exists():
+            installed.parent.mkdir(parents=True, exist_ok=True)
+            installed.symlink_to(SKILLS / "skills")
+        return ["codex", *self.role_args]
+
+    def is_ready(self, screen):
+        return "› Ask Codex" in screen and MODEL in screen.rpartition("› Ask Codex")[2].lower()
+
+    def serves(self, path):
+        return path == "/v1/responses"
+
+    def parse(self, body):
+        about = json.loads(body["client_metadata"]["x-codex-turn-metadata"])
+        if (about["request_kind"], about.get("thread_source")) != ("turn", "user"):
+            return None
+        texts = [_text(item["content"]) for item in body["input"] if item.get("role") == "user"]
+        results = [_text(item["output"]) for item in body["input"] if "output" in item]
+        return Request([text for text in texts if not text.startswith("<skill>")], results, body)
+
+    def respond(self, steps, body):
+        response = {"id": f"resp_{uuid.uuid4().hex}"}
+        usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
+        return event_stream(
+            [
+                {"type": "response.created", "response": response},
+                *({"type": "response.output_item.done", "item": _item(step)} for step in steps),
+                {"type": "response.completed", "response": response | {"usage": usage}},
+            ]
+        )
+
+
+def _text(content):
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def _item(step):
+    ids = {"id": f"item_{uuid.uuid4().hex}", "call_id": f"call_{uuid.uuid4().hex}"}
+    match step:
+        case Say(text):
+            content = [{"type": "output_text", "text": text}]
+            return {"type": "message", "id": ids["id"], "role": "assistant", "content": content}
+        case Tool(name, args):
+            return {"type": "function_call", **ids, "name": name, "arguments": json.dumps(args)}
+        case Shell(command, ask):
+            tool, given = "exec_command", {"cmd": f"env ASK=1 {command}" if ask else command, "login": False}
+        case Write(path, content):
+            added = "".join(f"+{line}\n" for line in content.splitlines())
+            tool, given = "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
+    script = f"text(await tools.{tool}({json.dumps(given)}))"
+    return {"type": "custom_tool_call", **ids, "name": "exec", "input": script}
+
+
+AGENT = Codex()
