@@ -16,15 +16,19 @@ class GitError(BadInput):
     """git failed; the message holds its own words."""
 
 
+def environment() -> dict[str, str]:
+    """Ours, fit for git and for programs that run git in a checkout of their own."""
+    return {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+
+
 def git(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     try:
         result = subprocess.run(
             ["git", "-C", folder, "--no-optional-locks", *args],
             input=stdin,
             capture_output=True,
-            env={**inherited, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            env={**environment(), "GIT_TERMINAL_PROMPT": "0", **(env or {})},
         )
     except FileNotFoundError:
         raise BadInput("git is not installed; install it and run this again") from None

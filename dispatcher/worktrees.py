@@ -1,24 +1,16 @@
-"""Making worktrees, and removing them without losing work."""
+"""Making and removing worktrees and their branches."""
 
 import contextlib
 import os
 import subprocess
-import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from dispatcher import work
 from dispatcher.errors import BadInput
-from dispatcher.git import Repo, git, git_maybe, git_text
-from dispatcher.store.files import locked, state_folder
+from dispatcher.git import Repo, environment, git, git_maybe, git_text
+from dispatcher.store.files import locked
 
 _IGNORE_ALL = "# Worktrees of dispatch-ticket.\n*\n"
 _SETUP_OUTPUT_SHOWN = 1500
-_SAVER = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "dispatch-ticket"), ("EMAIL", "dispatch-ticket@localhost"))
-}
 
 
 def branch_tip(repo: Repo, branch: str) -> str | None:
@@ -96,7 +88,7 @@ def run_in(worktree: Path, what: str, script: list[str], env: dict[str, str]) ->
         code = subprocess.run(
             ["/bin/sh", "-c", *script],
             cwd=worktree,
-            env=os.environ | env,
+            env=environment() | env,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -126,88 +118,3 @@ def remove_branch_if_unused(repo: Repo, branch: str, start: str | None) -> bool:
     holders = git_text(repo.main, "for-each-ref", "--count=2", "--format=%(refname)", f"--contains={start}")
     with locked(repo, "worktrees"):
         return len(holders.split()) > 1 and git_maybe(repo.main, "branch", "-D", "--", branch) is not None
-
-
-def stray_commits(repo: Repo, worktree: Path) -> list[str]:
-    """Commits that only this worktree's HEAD holds, even if its folder has been deleted."""
-    listing = git_text(repo.main, "worktree", "list", "--porcelain")
-    head = listing.partition(f"worktree {worktree}\nHEAD ")[2].partition("\n")[0]
-    if not head.strip("0"):
-        return []
-    return git_text(repo.main, "rev-list", head, "--not", "--branches", "--tags", "--remotes", "--").split()
-
-
-def nested_checkouts(worktree: Path) -> Iterator[Path]:
-    """Submodules and untracked repositories, whose objects go when the worktree does."""
-    staged = git_text(worktree, "ls-files", "-z", "--stage").split("\0")
-    paths = [entry.split("\t", 1)[1] for entry in staged if entry.startswith("160000 ")]
-    for path in dict.fromkeys([*paths, *work.status(worktree).changed]):
-        if (worktree / path / ".git").exists() and not (worktree / path).is_symlink():
-            yield worktree / path
-            yield from nested_checkouts(worktree / path)
-
-
-def unpushed(checkout: Path) -> list[str]:
-    return git_text(checkout, "rev-list", "--all", "--not", "--remotes", "--tags", "--").split()
-
-
-def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
-    """Put all that the worktree holds under refs, and return them. `also` are ignored files to keep."""
-    safe_name = "".join(char if char.isalnum() else "-" for char in name)
-    ref = f"refs/dispatch-ticket/saved/{safe_name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-    if not is_checkout(repo, worktree):
-        strays = stray_commits(repo, worktree)[:1]
-        for commit in strays:
-            git(repo.main, "update-ref", ref, commit)
-        return [ref] * len(strays)
-    nested = list(nested_checkouts(worktree))
-    git(repo.main, "update-ref", ref, _snapshot(repo, worktree, also, nested, []))
-    refs = [ref]
-    for checkout in nested:
-        if (commits := unpushed(checkout)) or work.status(checkout).changed:
-            refs.append(f"{ref}-nested-{len(refs)}")
-            tips = git_text(checkout, "merge-base", "--independent", *commits).split() if commits else []
-            git(checkout, "update-ref", refs[-1], _snapshot(repo, checkout, [], nested, tips))
-            git(
-                repo.main,
-                "fetch",
-                "-q",
-                "--no-tags",
-                "--update-shallow",
-                "--",
-                str(checkout),
-                f"{refs[-1]}:{refs[-1]}",
-            )
-    return refs
-
-
-def _snapshot(repo: Repo, checkout: Path, also: list[str], nested: list[Path], tips: list[str]) -> str:
-    """A commit of the files as they are. As in a stash, what was staged is a parent of it."""
-
-    def commit(tree: str, parents: list[str]) -> str:
-        options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
-        return git_text(
-            checkout,
-            "commit-tree",
-            "--no-gpg-sign",
-            "-m",
-            f"Saved from {checkout}",
-            *options,
-            tree,
-            env=_SAVER,
-        )
-
-    now = work.status(checkout)
-    parents = [now.head] if now.head else []
-    staged = git_maybe(checkout, "write-tree")
-    index = state_folder(repo) / f".index-{os.urandom(6).hex()}"
-    env = {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1"}
-    try:
-        git(checkout, "read-tree", staged or now.head or "--empty", env=env)
-        paths = [path for path in (*now.changed, *also) if checkout / path not in nested]
-        files = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        git(checkout, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=files, env=env)
-        tree = git_text(checkout, "write-tree", env=env)
-    finally:
-        index.unlink(missing_ok=True)
-    return commit(tree, [*parents, *([commit(staged, parents)] if staged else []), *tips])

@@ -16,7 +16,7 @@ from dispatcher.cli.output import say_out
 from dispatcher.printable import inert
 from dispatcher.turns.report import Dispatch
 
-_REFRESH_S = 0.5
+_REFRESH_S = 1.0
 _STYLES = {
     "done": "green",
     "working": "cyan",

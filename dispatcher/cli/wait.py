@@ -4,11 +4,15 @@ import typer
 
 from dispatcher.cli import dispatches, options
 from dispatcher.cli.output import Json
+from dispatcher.errors import BadInput
+from dispatcher.git import Repo
 from dispatcher.ops.wait import PARKED_AFTER_S, wait
+from dispatcher.store.markers import live_ids
 
 
 def command(
-    ids: Annotated[list[str], options.ids("The dispatches.", "ID...")],
+    ids: Annotated[list[str] | None, options.ids("The dispatches.", "[ID]...")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every live dispatch, in place of ids.")] = False,
     first: Annotated[bool, typer.Option("--any", help="Return the first that is ready.")] = False,
     changed: Annotated[
         bool, typer.Option("--changed", help="Pass over a state that an earlier wait has reported.")
@@ -21,5 +25,13 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Wait until the latest turn has ended or needs someone."""
-    found = wait(ids, any=first, changed=changed, timeout=timeout, parked_after=parked_after)
-    dispatches.finish(found if len(ids) > 1 else found[0], as_json)
+    if bool(ids) == every:
+        raise BadInput("give either ids or --all; `dispatch-ticket status` lists the live dispatches")
+    found = wait(
+        ids or live_ids(Repo.discover()),
+        any=first,
+        changed=changed,
+        timeout=timeout,
+        parked_after=parked_after,
+    )
+    dispatches.finish(found[0] if ids and len(ids) == 1 else found, as_json)

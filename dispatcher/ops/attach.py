@@ -117,14 +117,17 @@ def attach(
 
 def _move(stake: Stake, worktree: Path) -> None:
     """Put a clean worktree on the brief's branch, which starts at Base unless it exists."""
-    from dispatcher import worktrees
+    from dispatcher import salvage, worktrees
 
     assert stake.marker
     repo, branch, start = stake.desk.repo, stake.marker.branch, stake.marker.start_commit
     now = work.status(worktree)
     if unsaved := [
         *now.changed,
-        *(f"commit {sha[:12]}, on no branch" for sha in worktrees.stray_commits(repo, worktree)),
+        *(
+            f"commit {sha[:12]}, on no branch"
+            for sha in salvage.stray_commits(repo, worktree, left_behind=False)
+        ),
     ]:
         raise Refused(
             f"--fresh needs a clean worktree, and {worktree} has {listed(unsaved)}; commit or remove that"

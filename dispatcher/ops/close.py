@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import work, worktrees
+from dispatcher import salvage, work, worktrees
 from dispatcher.errors import BadInput, Finding, Refused
 from dispatcher.ops import teardown
 from dispatcher.ops.desk import Desk, Folder, Ref, id_of, open_desk
@@ -92,7 +92,7 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
     repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
     if "worktree" not in marker.made:
         return []
-    strays = [sha[:12] for sha in worktrees.stray_commits(repo, worktree)]
+    strays = [sha[:12] for sha in salvage.stray_commits(repo, worktree)]
     files: list[str] = []
     if worktrees.is_checkout(repo, worktree):
         turn = tracker.ledger.turn(marker.token, 1)
@@ -100,11 +100,11 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
         start = tracker.baseline(turn) if turn else work.Baseline(None, {})
         changed = work.since(worktree, start, work.status(worktree).changed)
         files = [path for path in changed if path != marker.output_path] + _uncopied_output(tracker)
-        for nested in worktrees.nested_checkouts(worktree):
+        for nested in salvage.nested_checkouts(worktree):
             name = nested.relative_to(worktree)
-            strays += [f"{sha[:12]} in {name}" for sha in worktrees.unpushed(nested)]
+            strays += [f"{sha[:12]} in {name}" for sha in salvage.unpushed(nested)]
             files += [f"{name}/{path}" for path in work.status(nested).changed if str(name) in start.changed]
-    found = [Finding("uncommitted", f"not committed: {verify.listed(files)}")] * bool(files)
+    found = [Finding("uncommitted", verify.listed(files))] * bool(files)
     return found + [Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}")] * bool(strays)
 
 
@@ -117,7 +117,7 @@ def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing
         teardown.end_pane(repo, marker)
         # Looked at again, now that the agent and its background work can write no more.
         if _unsaved(tracker):
-            saved = worktrees.save(repo, Path(marker.worktree), marker.id, _uncopied_output(tracker))
+            saved = salvage.save(repo, Path(marker.worktree), marker.id, _uncopied_output(tracker))
     audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, saved=saved)
     if not keep:
         teardown.remove_files(repo, marker)

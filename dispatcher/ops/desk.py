@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dispatcher.errors import BadInput
 from dispatcher.git import Repo
 from dispatcher.store import markers
-from dispatcher.store.files import lock_path, locked, try_lock
+from dispatcher.store.files import lock_path, locked, state_dir, try_lock
 from dispatcher.store.ledger import Ledger, Turn
 from dispatcher.turns.report import Dispatch, report
 from dispatcher.turns.tracker import Tracker
@@ -30,13 +30,23 @@ class Desk(NamedTuple):
     repo: Repo
     ledger: Ledger
 
+    def check_writable(self) -> None:
+        folder = state_dir(self.repo)
+        if not os.access(folder if folder.exists() else folder.parent, os.W_OK):
+            raise BadInput(
+                f"{folder} cannot be written; an agent's sandbox makes .git read-only, and blocks tmux. "
+                "Run this outside the sandbox, or have a person allow it; for Codex: start it with "
+                "`--sandbox danger-full-access`. If there is no sandbox, correct the folder's permissions"
+            )
+
     def track(self, ref: Ref) -> Tracker:
+        self.check_writable()
         return Tracker(self.repo, self.ledger, markers.get(self.repo, id_of(ref)))
 
     @contextlib.contextmanager
     def hold(self, ref: Ref) -> Iterator[Tracker]:
         """The dispatch, with the lock that every command which changes it takes."""
-        markers.get(self.repo, id_of(ref))
+        self.track(ref)
         with locked(self.repo, lock_name(id_of(ref))):
             yield self.track(ref)
 

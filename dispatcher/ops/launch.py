@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import fence, runtimes, tmux, work, worktrees
+from dispatcher import fence, git, runtimes, tmux, work, worktrees
 from dispatcher.errors import BadInput, PaneNotReady, Refused
+from dispatcher.ops import placed
 from dispatcher.ops.attach import FENCED
 from dispatcher.polling import poll
 from dispatcher.processes import Process
@@ -91,29 +92,42 @@ def open_seat(
     command = choice.runtime.launch(
         Launch(worktree, folder, fence.command(str(folder)), choice.model, choice.effort, choice.args, resume)
     )
+    placed.note(folder, worktree, command.placed)
     if command.fenced:
         (folder / FENCED).touch()
-    marks = runtimes.shell_marks()
-    exported = {"PATH": os.environ.get("PATH", os.defpath), **command.env}
+    env = _persons_environment()
+    passed = ("PATH", *choice.runtime.setting_prefixes)
+    exported = {key: value for key, value in env.items() if key.startswith(passed) and key.isidentifier()}
     # A script, so that no word of it passes through tmux's parser, or its limit on a command's length.
     script = [
+        'rm -f -- "$0"  # It may hold keys.',
         # If the agent dies, its last words stay for `peek`.
         f'{shlex.quote(shutil.which("tmux") or "tmux")} set-option -p -t "$TMUX_PANE" remain-on-exit on',
         f"cd {shlex.quote(str(worktree))} || exit",
-        shlex.join(["unset", *marks]),
-        shlex.join(["export", *(f"{key}={value}" for key, value in exported.items())]),
+        shlex.join(["unset", *runtimes.shell_marks()]),
+        shlex.join(["export", *(f"{key}={value}" for key, value in {**exported, **command.env}.items())]),
         shlex.join(["exec", choice.executable, *command.args]),
     ]
     write_whole(folder / "start", os.fsencode("\n".join(script) + "\n"))
-    unmarked = {key: value for key, value in os.environ.items() if key not in marks}
     pane = tmux.open_window(
-        socket, marker.workspace or "dispatch", marker.id, ["/bin/sh", str(folder / "start")], unmarked
+        socket, marker.workspace or "dispatch", marker.id, ["/bin/sh", str(folder / "start")], env
     )
     amend(socket=pane.socket)
     poll(lambda: find_agent(pane) or not Process.of(pane.pid), _START_S)
     if not (found := find_agent(pane)):
         raise _died(choice.runtime, pane)
     return Seat(choice.runtime, pane, found[1], Agent(found[1].pid, folder))
+
+
+def _persons_environment() -> dict[str, str]:
+    """Ours, without what an agent's shell adds: its marks, and the git settings that turn hooks off."""
+    env, marks = git.environment(), runtimes.shell_marks()
+    added = (
+        ("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_EDITOR")
+        if env.keys() & marks
+        else ()
+    )
+    return {key: value for key, value in env.items() if key not in marks and not key.startswith(added)}
 
 
 def _died(runtime: Runtime, pane: tmux.Pane) -> PaneNotReady:

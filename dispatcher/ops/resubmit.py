@@ -46,7 +46,7 @@ def finish_turn(tracker: Tracker, turn: Turn, receipt_timeout: float | None) -> 
         delivery.redo()
         delivery.finish()
         return conclude(delivery)
-    if turn.state is State.INTERRUPTED and tracker.seen.progress.returned:
+    if turn.state in (State.INTERRUPTED, State.FAILED) and tracker.seen.progress.returned:
         text = tracker.text(turn)
         turn = tracker.begin(text, make_way(tracker.seat, text, leftover=text), gated=turn.gated)
         turn = Delivery(tracker, turn, receipt_timeout).run()

@@ -24,7 +24,7 @@ from dispatcher.turns.seat import Seat
 from dispatcher.turns.tracker import Tracker
 
 if TYPE_CHECKING:
-    from dispatcher import Brief, FleetBrief
+    from dispatcher.brief.model import Brief, FleetBrief
 
 
 class Options(NamedTuple):
@@ -40,6 +40,7 @@ class Options(NamedTuple):
 
 
 def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> Dispatch:
+    desk.check_writable()
     # 1. Read the brief, and resolve the pane's name.
     brief, target = read(project, source, options)
     # 2. Write the marker. Until the claim stands, any failure undoes all that it lists.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dispatcher import tmux
 from dispatcher.git import Repo, git_maybe
+from dispatcher.ops import placed
 from dispatcher.polling import poll
 from dispatcher.processes import Process, family
 from dispatcher.store import markers
@@ -28,6 +29,7 @@ def end_pane(repo: Repo, marker: Marker) -> None:
                 process = agent or Process.of(listed.pane.pid)
                 listed.pane.kill()
                 poll(lambda process=process: not (process and process.is_alive()), _EXIT_S)  # type: ignore[misc]
+    placed.remove(pane_folder(repo, marker.launch))
     shutil.rmtree(pane_folder(repo, marker.launch), ignore_errors=True)
 
 
@@ -59,12 +61,12 @@ def roll_back(repo: Repo, marker: Marker, save: bool) -> list[str]:
     end_pane(repo, marker)
     worktree, saved = Path(marker.worktree), []
     if save and "worktree" in marker.made:
-        from dispatcher import work, worktrees
+        from dispatcher import salvage, work, worktrees
 
         if worktrees.is_checkout(repo, worktree) and (
-            work.status(worktree).changed or worktrees.stray_commits(repo, worktree)
+            work.status(worktree).changed or salvage.stray_commits(repo, worktree)
         ):
-            saved = worktrees.save(repo, worktree, marker.id, [])
+            saved = salvage.save(repo, worktree, marker.id, [])
     if marker.moved_from:
         git_maybe(worktree, "checkout", "-q", marker.moved_from, "--")
     remove_files(repo, marker)

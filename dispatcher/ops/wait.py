@@ -107,7 +107,7 @@ def wait_for(
     parked_after: float = PARKED_AFTER_S,
 ) -> list[Dispatch]:
     if not dispatches:
-        raise BadInput("name a dispatch to wait for; `dispatch-ticket status` lists them")
+        raise BadInput("there is no dispatch to wait for; `dispatch-ticket send` starts one")
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     waiters = [
         _Waiter(desk, desk.track(name), changed, parked_after)

@@ -72,7 +72,9 @@ class ClaudeCode(Runtime):
     shell_marks = (
         *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"),
         *("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_ENTRYPOINT"),
+        *("CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_EXECPATH"),
     )
+    setting_prefixes = ("ANTHROPIC_", "CLAUDE_CODE_", "CLAUDE_CONFIG_DIR")
     edit_tools: Mapping[str, tuple[str, str | None]] = _EDIT_TOOLS | {"NotebookEdit": ("notebook_path", None)}
 
     def is_process(self, argv: Sequence[str]) -> bool:
@@ -190,6 +192,8 @@ class ClaudeCode(Runtime):
                     "isSidechain"
                 )
                 event, learnt = _event(record, cursor) if fresh else (None, {})
+                if isinstance(event, Rejected) and event.unknown_command and awaited:
+                    event = event if f"{awaited.command}" in event.detail else None  # Else a person's typo.
                 cursor = cursor | learnt | {"offset": offset}
                 yield event, cursor
         if agent.hooks and cursor.get("open"):
@@ -350,7 +354,7 @@ def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor
     if origin not in (None, "human"):
         return Reply(), {"background": True}
     if not origin and text.startswith("[Request interrupted by user"):
-        return Ended(State.INTERRUPTED, "stopped in the pane"), {"open": False}
+        return Ended(State.INTERRUPTED, "the turn was stopped; `say` starts the next"), {"open": False}
     return _prompt(text, record, typed=bool(origin))
 
 

@@ -52,10 +52,19 @@ def clear_conversation(seat: Seat) -> None:
         progress, _ = advance(seat, progress, lambda: "/clear")
         return progress.received and not progress.fault and progress.end is not None
 
+    def swallowed(before: View) -> bool:
+        view = seat.runtime.view(seat.look())
+        return view.enter_swallowed and view != before
+
     seat.pane.write(pasted(*ours.pieces))
-    if _may_submit(seat, progress.cursor, ours, RECEIPT_TIMEOUT_S):
+    for _ in range(_MOST_ENTERS):
+        if not _may_submit(seat, progress.cursor, ours, RECEIPT_TIMEOUT_S):
+            break
+        shown = seat.runtime.view(seat.look())
         seat.pane.write(ENTER)
-        if poll(cleared, RECEIPT_TIMEOUT_S):
+        if not poll(lambda shown=shown: cleared() or swallowed(shown), RECEIPT_TIMEOUT_S):  # type: ignore[misc]
+            break
+        if cleared():
             return
     raise PaneNotReady(f"{seat} did not clear its conversation; see why with `{seat.pane.attach_command()}`")
 

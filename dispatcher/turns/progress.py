@@ -4,7 +4,17 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dispatcher.runtimes.base import LOCAL_COMMANDS, Cursor, Encoded, Ended, Event, Prompt, Rejected, Reply
+from dispatcher.runtimes.base import (
+    LOCAL_COMMANDS,
+    Cursor,
+    Dropped,
+    Encoded,
+    Ended,
+    Event,
+    Prompt,
+    Rejected,
+    Reply,
+)
 from dispatcher.store.ledger import State
 from dispatcher.turns.seat import Seat
 
@@ -20,6 +30,7 @@ class Progress(NamedTuple):
     rejected: bool = False  # No turn ran.
     unknown_command: bool = False
     replied: bool = False
+    dropped: bool = False
     reply: str | None = None
     end: Ended | None = None
     sealed: bool = False  # Its agent died: what a new one writes is not of this turn.
@@ -35,7 +46,9 @@ class Progress(NamedTuple):
 
     @property
     def returned(self) -> bool:
-        """Whether the agent dropped the text on an interrupt, before the model had answered."""
+        """Whether the agent no longer has the text: it says so, or was stopped before the model answered."""
+        if self.dropped and not self.fault:
+            return True
         interrupted = self.verdict is not None and self.verdict[0] == State.INTERRUPTED
         return interrupted and self.received and not self.replied and not self.end
 
@@ -51,7 +64,7 @@ def advance(seat: Seat, progress: Progress, text: Callable[[], str]) -> tuple[Pr
     """Read on, up to the next turn if there is one."""
     awaited = None if progress.received or progress.rejected else seat.runtime.encode(text())
     for event, cursor in seat.runtime.read(seat.agent, progress.cursor, awaited):
-        if event:
+        if event is not None:
             if awaited and not (progress.received or progress.rejected):
                 progress = _before_receipt(seat, progress, event, awaited)
             elif isinstance(event, Prompt) and not event.local:
@@ -83,9 +96,11 @@ def _before_receipt(seat: Seat, progress: Progress, event: Event, ours: Encoded)
 def _after_receipt(progress: Progress, event: Event) -> Progress:
     if progress.sealed:
         return progress
+    if isinstance(event, Dropped):
+        return progress._replace(dropped=True)
     heard = progress._replace(heard_at=time.time(), verdict=None)
     if isinstance(event, Reply) and not progress.rejected:
-        return heard._replace(replied=True, reply=event.text or progress.reply, end=None)
+        return heard._replace(replied=True, dropped=False, reply=event.text or progress.reply, end=None)
     if isinstance(event, Ended) and (not event.local or (progress.local and not progress.end)):
         # Some agents follow an error or an interrupt with their ordinary end.
         return (

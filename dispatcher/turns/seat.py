@@ -49,7 +49,7 @@ def launch_of(listed: Listed) -> str | None:
 
 def summary(dialog: Dialog) -> str:
     kind = "" if dialog.kind is DialogKind.OTHER else f"{dialog.kind} "
-    return f"{kind}dialog: {' '.join(dialog.text.split())[:300]}"
+    return f"{kind}dialog ({' '.join(dialog.text.split())[:300]})"
 
 
 class Seat(NamedTuple):

@@ -73,6 +73,8 @@ class Tracker:
     ) -> Turn:
         """Record the intent. From here on the claim stands."""
         with self.recording():
+            if (last := self.latest()) and (identity := last.progress["cursor"].get("identity")):
+                cursor = cursor | {"identity": identity}
             return self._add(text, Progress(cursor), baseline, gated=gated)
 
     def _add(self, text: str, progress: Progress, baseline: work.Baseline | None, **fields: object) -> Turn:

@@ -82,3 +82,12 @@ def test_a_deleted_worktree_is_no_dead_end(world, worktree):
     world.run("close", ID)
     assert world.git("worktree", "list").count("\n") == 0
     world.run("send", world.ticket(), "--wait")
+
+
+def test_a_commit_left_behind_on_no_branch_is_named_and_saved(world, worktree):
+    world.git("switch", "-q", "--detach", cwd=worktree)
+    world.git("commit", "--allow-empty", "-qm", "Left behind", cwd=worktree)
+    world.git("switch", "-q", "t-1", cwd=worktree)
+    assert "no branch" in world.run("close", ID, code=1).stderr
+    (ref,) = world.json("close", ID, "--force")["saved"]
+    assert "Left behind" in world.git("log", "--format=%s", ref)

@@ -153,3 +153,10 @@ def test_an_agent_orchestrates_from_its_own_shell(world):
     )
     assert (world.panes(), Path(waited["worktree"]).exists()) == ([pane], False)
     assert world.git("log", "-1", "--format=%s", "t-1") == "Built"
+
+
+def test_the_agent_gets_the_callers_settings_and_no_key_stays_on_disk(world):
+    key = world.env.pop("ANTHROPIC_API_KEY")
+    world.window(["cat"], world.repo)
+    assert world.json("send", world.ticket(), "--wait", env={"ANTHROPIC_API_KEY": key})["state"] == "done"
+    assert not any(key.encode() in path.read_bytes() for path in world.state.rglob("*") if path.is_file())

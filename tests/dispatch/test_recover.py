@@ -1,7 +1,6 @@
 """`resume`, a pool of panes, and review beside the builder."""
 
 import json
-import shutil
 from pathlib import Path
 
 import yaml
@@ -12,20 +11,13 @@ ID = "builder-t-1"
 BUILD = Shell("touch src/t-1.py && git add -A && git commit -qm 'Add the retry'")
 
 
-def reboot(world):
-    for process in world.processes():
-        process.kill()
-    shutil.rmtree(next(world.root.glob("tmux-*")))
-    until(lambda: not world.processes())
-
-
 def test_resume_all_after_a_reboot(world):
     world.run("send", world.ticket("T-1"), "--wait")
     world.model.script(hold := Hold())
     world.run("send", world.ticket("T-2"))
     assert hold.reached.wait(30)
     world.run("send", world.ticket("T-3"), "--no-submit", code=4)
-    reboot(world)
+    world.reboot()
     assert [one["state"] for one in world.json("status")] == ["gone"] * 3
     first, second, _ = world.json("resume", "--all")
     assert (first["state"], first["reply"], second["state"]) == ("done", "ok", "interrupted")

@@ -91,10 +91,17 @@ class World:
     def __exit__(self, *_):
         self.kill_tmux()
         self.model.close()
-        for process in self.processes():
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+        self.reboot()
         shutil.rmtree(self.root, ignore_errors=True)
+
+    def reboot(self):
+        """Every process dies without warning, and tmux's sockets go."""
+        while running := self.processes():
+            for process in running:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+        for sockets in self.root.glob("tmux-*"):
+            shutil.rmtree(sockets)
 
     def install(self, runtime):
         (self.bin / runtime).symlink_to(AGENT_BIN / runtime)
