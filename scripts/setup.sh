@@ -97,9 +97,16 @@ npm_install_agents() {
   npm install --prefix .tools/agents --ignore-scripts=false --include=optional --no-audit --no-fund
 }
 
-# All that tests/rig needs.
-install_rig() {
-  install_package dev
+install_agents() {
+  need_tools
   need node node_is_recent 'Node 20 or later with npm' 'Run `nvm install 22`'
   once .tools/agents/node_modules/.installed tests/rig/package.json npm_install_agents
+}
+
+# run_installed MODULE ARGUMENT...: run a package of scripts/ on a byte-compiled install of today's source.
+run_installed() {
+  make_venv .tools/installed
+  note 'Installing the package into .tools/installed'
+  .tools/installed/bin/pip install --quiet --compile . >&2
+  PYTHONPATH=$PWD/scripts:$PWD/tests exec "$PWD/.tools/installed/bin/python" -P -m "$@"
 }

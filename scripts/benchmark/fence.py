@@ -1,0 +1,30 @@
+"""The hook of a launched agent, run with a tool call on stdin."""
+
+import json
+import sys
+from functools import partial
+
+from rig.world import World
+
+from benchmark.timing import costs, interleaved, timed
+from dispatcher import fence
+
+
+def measure(options):
+    with World() as world:
+        worktree = world.json("send", world.ticket(), "--wait")["worktree"]
+        (folder,) = world.state.glob("panes/*")
+
+        def hook(tool, code=0, **tool_input):
+            call = json.dumps({"tool_name": tool, "tool_input": tool_input, "cwd": worktree})
+            return partial(timed, world, *fence.command(str(folder)), stdin=call, code=code)
+
+        calls = {
+            "a shell command": hook("Bash", command="ls"),
+            "an edit inside the footprint": hook("Write", file_path="src/t-1.py"),
+            "an edit outside it, denied": hook("Write", fence.DENY, file_path="other.py"),
+        }
+        floor = partial(timed, world, sys.executable, "-c", "pass")
+        took = interleaved(options.plenty, calls | {"floor": floor})
+    for what in calls:
+        yield costs(what, took[what], "`python -c pass`", took["floor"], 3)
