@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dispatcher import processes, runtimes
 from dispatcher.errors import PaneNotReady
 from dispatcher.git import Repo
+from dispatcher.polling import poll
 from dispatcher.processes import Process
 from dispatcher.runtimes.base import Activity, Agent, Cursor, Dialog, DialogKind, Doing, Runtime, View
 from dispatcher.screen import Screen
@@ -16,6 +17,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.tmux import Listed, Pane
 
 _START_UP_S = 30
+_FRAME_S = 0.3
 
 
 class Gone(PaneNotReady):
@@ -92,7 +94,9 @@ class Seat(NamedTuple):
 
     def composer(self, cursor: Cursor) -> tuple[Screen, View, str]:
         """The screen, its composer and the draft there, provided that the agent is at rest with no dialog."""
-        screen = self.look()
+        # A frame that is caught half drawn shows neither a composer nor a dialog.
+        drawn = poll(lambda: self.runtime.view(seen := self.look()) != View() and seen, _FRAME_S)
+        screen = drawn or self.look()
         view, activity = self.runtime.view(screen), self.activity(cursor, screen)
         if not self.process.is_alive():
             raise Gone(f"{self} has exited")
