@@ -17,6 +17,8 @@ from soaking.user import Kill, User
 
 _LINES = (1, 1, 3, 20, 200)
 _WRAPPER = ("sh", "-c", '"$@"; true', "sh")
+# Claude Code's other renderer, which it also falls back to by itself after a start that was cut short.
+_CLASSIC = ("--settings", '{"tui": "default"}')
 
 
 class Turn(NamedTuple):
@@ -45,7 +47,7 @@ class Story:
             self.user.faults.append(traceback.format_exc(-3))
         screen = [self.world.screen(self.pane).rstrip()] if self.pane in self.world.panes() else []
         self.tidy_up()
-        return "\n".join([*self.user.faults, *self.user.journal, *screen]) if self.user.faults else ""
+        return "\n".join([*self.user.faults, *self.user.journal[-30:], *screen]) if self.user.faults else ""
 
     def happened(self, what):
         self.user.note(what)
@@ -84,7 +86,8 @@ class Story:
     def take_turn(self, first=False):
         chance = self.chance
         if first and chance.random() < 0.5:
-            self.pane = self.hand_pane = self.world.start_agent(self.branch, wrapper=_WRAPPER)
+            args = chance.choice(((), (), _CLASSIC))
+            self.pane = self.hand_pane = self.world.start_agent(self.branch, *args, wrapper=_WRAPPER)
         fault = chance.choice(faults.UNDER_A_SHELL if self.hand_pane else faults.ON_ANY_PANE)
         turn = self.new_turn(slow=fault is faults.slow_prompt_hook)
         command = self.first_command(turn) if first else self.follow_up(turn)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dispatcher.polling import poll
 from dispatcher.runtimes.base import size_of
 
-PATIENCE_S = 90
+PATIENCE_S = 60
 _TYPING_S = 0.08
 
 
@@ -94,7 +94,10 @@ class User:
             return False
         with contextlib.suppress(ProcessLookupError):
             (os.killpg if kill.whole_group else os.kill)(process.pid, kill.signal)
-        self.note(f"{kill} after {delay:.3f} s")
+        since = "its record" if kill.after_record else "its start"
+        self.note(
+            f"{kill.signal.name} to `{verb}`{' and its group' * kill.whole_group}, {delay:.3f} s from {since}"
+        )
         self.tally.count(f"{kill.signal.name} of `{verb}`")
         return True
 
@@ -106,7 +109,7 @@ class User:
         return 0
 
     def deliver(self, command, answer, resubmit):
-        """Go on from `answer` until the text has arrived. `resubmit()` runs that command, perhaps under faults."""
+        """Go on from `answer` until the text has arrived. `resubmit()` may itself meet faults."""
         again, deadline = lambda: self.run(*command), time.monotonic() + PATIENCE_S
         last = again
         while answer.code != 0:
@@ -116,9 +119,10 @@ class User:
             elif answer.code == 2 and answer.says("died before it typed"):
                 last = again
             elif answer.code == 1 and command[0] == "send" and answer.says(f"dispatch {self.id}"):
-                if self.run("status", self.id).value["state"] != "stalled":
-                    return
-                if self.run("wait", self.id, "--timeout", 5).code != 4:
+                # The claim is our own earlier call's, so its turn should be running.
+                settled = self.run("wait", self.id, "--timeout", 3)
+                assert "state" in settled.value, "stale claim: the repeated `send` was refused for a dead one"
+                if settled.code != 4:
                     return
                 self.faults.append("stalled, but `send` does not name `resubmit`")
                 last = resubmit
