@@ -207,6 +207,10 @@ class Codex(Runtime):
         screen = look()
         box = _composer(screen)
         status = _status(screen, box) if box else ""
+        if box and not running and screen.rows[-1].split() == ["^c", "quit"]:
+            return Activity(
+                Doing.WAITING, since, Dialog(DialogKind.OTHER, "Codex has lost its shared daemon")
+            )
         dialog = (_question(screen, status, cursor) if running else None) or (
             None if box else _dialog(screen)
         )
@@ -575,7 +579,7 @@ def _ending(end: dict[str, Any], said: str | None) -> list[Event]:
 
 
 def _composer(screen: Screen) -> range | None:
-    """Its rows. Rules frame it only on some terminals, so it is known by its sign, and by the cursor in it."""
+    """Its rows. Rules frame it only on some terminals, so it is known by its sign and the cursor in it."""
     rows, styled, at = screen.rows, screen.styled.split("\n"), screen.cursor_y
     top = next((n for n in range(at, -1, -1) if rows[n][:1].strip()), 0)
     # A past prompt and a dialog's choice have the same sign, in one style with what follows it.
@@ -602,7 +606,8 @@ def _dialog(screen: Screen) -> Dialog | None:
     rows = screen.rows
     choices = {n: re.fullmatch(r"\s*([›>] )?\s*(\d+)\. (.*)", row) for n, row in enumerate(rows)}
     first = max((n for n, choice in choices.items() if choice and choice[2] == "1"), default=None)
-    if first is None or not re.search(r"(?i)\b(enter|esc)\b", screen.tail(3)):
+    listed = [choice for n, choice in choices.items() if choice and first is not None and n >= first]
+    if not any(choice[1] for choice in listed) or not re.search(r"(?i)\b(enter|esc)\b", screen.tail(3)):
         locked = re.search(r"This conversation is open in another app", screen.tail(3))
         return Dialog(DialogKind.OTHER, locked[0]) if locked else None
     # Its text reaches up to a wide gap, or to the conversation, which starts at the margin.
@@ -615,8 +620,7 @@ def _dialog(screen: Screen) -> Dialog | None:
         DialogKind.LOGIN: r"Choose how you want to use Codex",
     }
     kind = next((kind for kind, pattern in kinds.items() if re.search(pattern, words)), DialogKind.OTHER)
-    options = [choice[3] for n, choice in choices.items() if choice and n >= first]
-    return Dialog(kind, text, options)
+    return Dialog(kind, text, [choice[3] for choice in listed])
 
 
 def _question(screen: Screen, status: str, cursor: Cursor) -> Dialog | None:
