@@ -139,7 +139,7 @@ def _withdraw_our_text(tracker: Tracker) -> None:
     progress = tracker.seen.progress
     if not progress.received or progress.returned:
         with contextlib.suppress(BadInput):
-            composer.withdraw(tracker.seat, progress.cursor, tracker.seat.runtime.encode(tracker.text(turn)))
+            composer.withdraw(tracker.seat, progress.cursor, tracker.seat.encode(tracker.text(turn)))
 
 
 def _end_watcher(last: Dispatch, token: str) -> None:

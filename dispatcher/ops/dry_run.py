@@ -40,12 +40,12 @@ def dry_run(source: Source, options: Options) -> Plan:
     text, warnings = with_owned_elsewhere(brief.text, others), report.warnings
     if target:
         seat = attach.seat_in(project.repo, target, brief.worktree, options.runtime)
-        runtime = seat.runtime
-        composer.inspect(seat, runtime.mark(seat.agent), coming=runtime.encode(text))
+        runtime, encoded = seat.runtime, seat.encode(text)
+        composer.inspect(seat, runtime.mark(seat.agent), coming=encoded)
     else:
         choice = launch.choose(brief.role, options.runtime)
-        runtime = choice.runtime
+        runtime, encoded = choice.runtime, choice.runtime.encode(text)
         warnings += tuple(Finding("runtime", warning) for warning in choice.warnings)
-    pasted = "".join(runtime.encode(text).pieces).rstrip()
+    pasted = "".join(encoded.pieces).rstrip()
     place = str(brief.worktree), brief.branch, brief.base, report.base_commit
     return Plan(brief.id, runtime.name, pane and pane.id, *place, pasted, warnings)

@@ -88,6 +88,7 @@ class View(NamedTuple):
     scrolled: bool = False  # Only a part of the draft is visible.
     dialog: Dialog | None = None
     enter_swallowed: bool = False  # The agent shows that it took Enter for something else.
+    blank: bool = False  # No conversation is open. Set by an agent that keeps no record of `/clear`.
 
 
 class Doing(Enum):
@@ -164,6 +165,10 @@ class Runtime(Protocol):
     def launch(self, launch: Launch) -> Command: ...
 
     def encode(self, text: str) -> Encoded: ...
+
+    def encode_for(self, agent: Agent, text: str) -> Encoded:
+        """`encode`, for when the escapes depend on how this very agent is set up."""
+        return self.encode(text)
 
     def view(self, screen: Screen) -> View: ...
 

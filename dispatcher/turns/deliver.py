@@ -23,8 +23,8 @@ _MOST_ENTERS = 3
 def make_way(seat: Seat, text: str, leftover: str | None = None) -> Cursor:
     """Check that the pane can take `text`, clear our `leftover` from it, and mark the record's end."""
     cursor = seat.runtime.mark(seat.agent)
-    ours = seat.runtime.encode(leftover) if leftover else None
-    composer.empty(seat, cursor, composer.inspect(seat, cursor, ours, seat.runtime.encode(text)), ours)
+    ours = seat.encode(leftover) if leftover else None
+    composer.empty(seat, cursor, composer.inspect(seat, cursor, ours, seat.encode(text)), ours)
     return cursor
 
 
@@ -45,7 +45,7 @@ def _may_submit(seat: Seat, cursor: Cursor, ours: Encoded, patience: float) -> b
 
 def clear_conversation(seat: Seat) -> None:
     """`/clear`, before a dispatch has a turn to record it in. Repeating it does no harm."""
-    progress, ours = Progress(make_way(seat, "/clear", leftover="/clear")), seat.runtime.encode("/clear")
+    progress, ours = Progress(make_way(seat, "/clear", leftover="/clear")), seat.encode("/clear")
 
     def cleared() -> bool:
         nonlocal progress
@@ -74,7 +74,7 @@ class Delivery:
 
     def __init__(self, tracker: Tracker, turn: Turn, receipt_timeout: float | None = None) -> None:
         self.tracker, self.turn, self.seat = tracker, turn, tracker.seat
-        self.ours: Encoded = self.seat.runtime.encode(tracker.text(turn))
+        self.ours: Encoded = self.seat.encode(tracker.text(turn))
         usual = _LOCAL_RECEIPT_TIMEOUT_S if self.ours.command in LOCAL_COMMANDS else RECEIPT_TIMEOUT_S
         self.timeout = usual if receipt_timeout is None else receipt_timeout
         self._submitted = False

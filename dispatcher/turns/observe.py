@@ -102,7 +102,7 @@ def _without_end(
         and not progress.local
         and activity.doing is not Doing.UNKNOWN
     ):
-        put_back = holds(seat.runtime.view(seat.look()), seat.runtime.encode(text())) is Holds.WHOLE
+        put_back = holds(seat.runtime.view(seat.look()), seat.encode(text())) is Holds.WHOLE
         if put_back or quiet > lag * _SILENT_LAGS:
             return (
                 State.INTERRUPTED,

@@ -62,7 +62,7 @@ class Successor(NamedTuple):
 
 def advance(seat: Seat, progress: Progress, text: Callable[[], str]) -> tuple[Progress, Successor | None]:
     """Read on, up to the next turn if there is one."""
-    awaited = None if progress.received or progress.rejected else seat.runtime.encode(text())
+    awaited = None if progress.received or progress.rejected else seat.encode(text())
     for event, cursor in seat.runtime.read(seat.agent, progress.cursor, awaited):
         if event is not None:
             if awaited and not (progress.received or progress.rejected):
@@ -72,6 +72,11 @@ def advance(seat: Seat, progress: Progress, text: Callable[[], str]) -> tuple[Pr
             else:
                 progress = _after_receipt(progress, event)
         progress = progress._replace(cursor=cursor)
+    if awaited and awaited.command == "/clear" and not progress.received:
+        screen = seat.pane.look()
+        if screen and seat.runtime.view(screen).blank:
+            end = Ended(State.DONE, local=True)
+            progress = progress._replace(heard_at=time.time(), received=True, local=True, end=end)
     return progress, None
 
 

@@ -10,7 +10,17 @@ from dispatcher.errors import PaneNotReady
 from dispatcher.git import Repo
 from dispatcher.polling import poll
 from dispatcher.processes import Process
-from dispatcher.runtimes.base import Activity, Agent, Cursor, Dialog, DialogKind, Doing, Runtime, View
+from dispatcher.runtimes.base import (
+    Activity,
+    Agent,
+    Cursor,
+    Dialog,
+    DialogKind,
+    Doing,
+    Encoded,
+    Runtime,
+    View,
+)
 from dispatcher.screen import Screen
 from dispatcher.store.files import state_dir
 from dispatcher.store.markers import Marker
@@ -77,6 +87,9 @@ class Seat(NamedTuple):
         if screen := self.pane.look():
             return screen
         raise Gone(f"pane {self.pane.id} is gone")
+
+    def encode(self, text: str) -> Encoded:
+        return self.runtime.encode_for(self.agent, text)
 
     def activity(self, cursor: Cursor, screen: Screen | None = None) -> Activity:
         return self.runtime.activity(self.agent, cursor, lambda: screen or self.look())

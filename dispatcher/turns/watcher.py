@@ -1,6 +1,7 @@
 """The watcher: a detached process that records one turn's changes, and ends with that turn."""
 
 import contextlib
+import os
 import sys
 import time
 from pathlib import Path
@@ -13,6 +14,13 @@ from dispatcher.turns.tracker import Closed, Tracker
 
 # Nobody waits on the watcher (`wait` looks for itself), so it can be sparing.
 _GLANCE_S = 0.2
+# However busy the agent's files are: this share of a core, after an allowance that covers a short turn.
+_CPU_SHARE, _CPU_ALLOWANCE_S, _LONGEST_REST_S = 0.003, 0.05, 3.0
+
+
+def _overdraft_s() -> float:
+    """Grows by the time it takes to earn the CPU used, tmux calls included, and shrinks as time passes."""
+    return sum(os.times()[:4]) / _CPU_SHARE - time.monotonic()
 
 
 def watch(repo: Repo, dispatch_id: str, token: str, number: int) -> None:
@@ -20,6 +28,7 @@ def watch(repo: Repo, dispatch_id: str, token: str, number: int) -> None:
     if not marker or marker.token != token:
         return
     tracker = Tracker(repo, Ledger(repo), marker)
+    allowed = _overdraft_s() + _CPU_ALLOWANCE_S / _CPU_SHARE
     while markers.path_of(repo, dispatch_id).exists():
         try:
             turn = tracker.refresh()
@@ -31,6 +40,7 @@ def watch(repo: Repo, dispatch_id: str, token: str, number: int) -> None:
             return
         except (DispatchError, OSError):
             time.sleep(1)  # A full disk or a hung tmux may pass.
+        time.sleep(min(max(_overdraft_s() - allowed, 0), _LONGEST_REST_S))
         while True:
             time.sleep(_GLANCE_S)
             if tracker.is_due():
