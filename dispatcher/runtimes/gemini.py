@@ -277,11 +277,9 @@ class GeminiCli(Runtime):
         if doing in (Doing.BUSY, Doing.WAITING):
             return Activity(Doing.BUSY)
         status = _status_rows(screen.rows, top)
-        running = (
-            re.search(r"(?m)^ [\u2800-\u28ff] |^ [^ >].*\(esc to", status) or top is None
         # A hook's name takes the spinner's place, and at times stays there afterwards.
-        running = running or (cursor.get("typed") and "Executing Hook" in status)
-        )
+        hooked = cursor.get("typed") and "Executing Hook" in status
+        running = hooked or top is None or re.search(r"(?m)^ [\u2800-\u28ff] |^ [^ >].*\(esc to", status)
         unanswered = cursor.get("unanswered") and quiet < _TITLE_LAG_S
         if read_up and (unanswered or cursor.get("compacting") or (not doing and cursor.get("calling"))):
             return Activity(Doing.BUSY)
