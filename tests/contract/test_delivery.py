@@ -1,3 +1,4 @@
+import re
 import shlex
 
 from rig.model import Fail, Hold, Say, Shell
@@ -30,7 +31,7 @@ def test_brief_and_follow_ups_arrive_once_and_whole(world):
         world.model.script(Say(f"reply {turn}"))
         said = world.json("say", ID, text, "--wait")
         assert (said["turn"], said["state"], said["reply"]) == (turn, "done", f"reply {turn}")
-        assert text in world.model.requests[-1].text
+        assert world.agent.escaped(text) in world.model.requests[-1].text
     assert len(world.model.requests) == len(texts) + 1
     assert (world.model.copies(SPEC), world.model.copies("yes indeed")) == (1, 2)
     assert not list(world.root.rglob("ran-as-shell"))
@@ -87,7 +88,7 @@ def test_resubmit_and_pane_checks(world):
     assert world.markers() == []
     for left in ("hal", "ha", "h", ""):
         world.press(pane, "BSpace")
-        until(lambda left=left: f"{left}{'half'[len(left)]}\n" not in world.screen(pane))
+        until(lambda left=left: not re.search(rf"\b{left}{'half'[len(left)]}\n", world.screen(pane)))
 
     stalled = world.json("send", brief, "--pane", pane, "--no-submit", "--when-ready", 10, code=4)
     assert stalled["state"] == "stalled"

@@ -44,6 +44,10 @@ class AgentRig(ABC):
         )
         return json.dumps(first_line)[1:-1] in json.dumps(request.body)
 
+    def escaped(self, text):
+        """A plain prompt as the model is to get it, on a CLI where it takes an escape to stay text."""
+        return text
+
     def error(self, fail):
         return {"type": "error", "error": {"type": "invalid_request_error", "message": fail.message}}
 
