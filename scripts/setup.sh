@@ -93,7 +93,8 @@ node_is_recent() {
 npm_install_agents() {
   mkdir -p .tools/agents
   cp tests/rig/package.json .tools/agents/
-  # The agents' postinstall scripts put their native programs in place.
+  # These two put their native programs in place with a postinstall script, which newer npm must be told to run.
+  npm pkg set --prefix .tools/agents --json allowScripts='{"@anthropic-ai/claude-code": true, "opencode-ai": true}'
   npm install --prefix .tools/agents --ignore-scripts=false --include=optional --no-audit --no-fund
 }
 

@@ -3,6 +3,7 @@ import importlib
 import json
 import os
 import platform
+import signal
 import subprocess
 import sys
 import time
@@ -61,6 +62,8 @@ def print_section(name, options):
 
 def main():
     options, broken = parse_options(), []
+    # So that a terminated run removes its servers and agents, as an interrupted one does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     describe_machine()
     for name in options.sections or SECTIONS:
         try:

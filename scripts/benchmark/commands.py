@@ -1,6 +1,7 @@
 """Commands on each agent, from process start to exit. The model answers at once; `wait` finds it done."""
 
 import itertools
+import traceback
 from functools import partial
 
 from rig.agents import AGENTS
@@ -70,8 +71,7 @@ def measure(options):
                 world.tmux("kill-pane", "-t", world.start_agent("first"))
                 life = partial(whole_life, world, itertools.count(1))
                 yield from by_size(life, options.few, warm_up=False, runtime=runtime)
-        except AssertionError as error:
-            error.add_note(f"on {runtime}")
-            failures.append(error)
-    if failures:
-        raise ExceptionGroup("some runtimes could not be measured", failures)
+        except AssertionError:
+            traceback.print_exc()
+            failures.append(runtime)
+    assert not failures, f"could not be measured on {', '.join(failures)}"

@@ -74,4 +74,4 @@ def costs(what, seconds, name, reference, must=None, aim=None):
 def beats(what, seconds, name, reference, must=None, aim=None):
     ratio = reference / seconds
     verdict = judged(ratio, must, aim, at_least=True)
-    return row(what, ms(seconds), f"{name}: {ms(reference)}", f"{ratio:.1f}x faster", *verdict)
+    return row(what, ms(seconds), f"{name}: {ms(reference)}", f"{ratio:.1f}x as fast", *verdict)

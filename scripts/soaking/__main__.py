@@ -40,8 +40,9 @@ def leftovers(world):
 
 def main():
     options, tally, started = parse_options(), Tally(), time.monotonic()
-    # Started in the background, we would hand every command an ignored SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Started in the background, we would hand every command an ignored SIGINT. SIGTERM is to clean up too.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     print(f"{options.count} dispatches, seed {options.seed}", flush=True)
     with World() as world:
         prepare(world)
