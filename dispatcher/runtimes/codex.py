@@ -221,7 +221,8 @@ class Codex(Runtime):
         if running or spinning or " to interrupt)" in status:
             return Activity(Doing.BUSY, since)
         # A composer with this bare footer is drawn before the trust dialog, or the thread, is there.
-        if box and not cursor["path"] and "".join(screen.rows[box.stop + 1 :]).strip() == "? for shortcuts":
+        bare = box and "".join(screen.rows[box.stop + 1 :]).strip() == "? for shortcuts"
+        if not cursor["path"] and (bare or (cursor["own"] and not _held(agent.pid))):
             return Activity(Doing.UNKNOWN)
         return Activity(Doing.BACKGROUND if "background terminal" in status else Doing.IDLE, since)
 

@@ -160,7 +160,7 @@ def test_the_users_hooks_run_beside_the_fence_and_gain_no_trust_from_it(world):
     assert world.json("say", ID, "something else", "--wait")["state"] == "done"
 
     world.agent.settings(world, own_hooks(world, False, **hooks))
-    assert "trust dialog: Hooks need review" in world.json("send", world.ticket("T-2"), code=4)["detail"]
+    assert "Hooks need review" in world.json("send", world.ticket("T-2"), code=4)["detail"]
 
 
 def test_a_launch_waits_for_a_person_at_trust_and_login(world):
