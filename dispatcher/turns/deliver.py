@@ -11,7 +11,7 @@ from dispatcher.turns import composer
 from dispatcher.turns.drafts import Holds, holds
 from dispatcher.turns.observe import left_no_record
 from dispatcher.turns.progress import Progress, advance
-from dispatcher.turns.seat import Seat
+from dispatcher.turns.seat import Gone, InDialog, Seat
 from dispatcher.turns.tracker import Tracker
 
 RECEIPT_TIMEOUT_S = 20.0
@@ -35,8 +35,21 @@ def _whole(seat: Seat, cursor: Cursor, ours: Encoded) -> View | None:
 
 def _may_submit(seat: Seat, cursor: Cursor, ours: Encoded, patience: float) -> bool:
     """Enter goes only to a composer that shows our whole text: anywhere else it could approve or quit."""
+    drawn_by = time.monotonic() + composer.ECHO_S
+
+    def shown() -> View | None:
+        try:
+            return _whole(seat, cursor, ours)
+        except (Gone, InDialog):
+            raise
+        except PaneNotReady:
+            # An agent may turn busy with no turn, as when it starts its tool servers. Our text waits.
+            if time.monotonic() < drawn_by or holds(seat.runtime.view(seat.look()), ours) is Holds.WHOLE:
+                return None
+            raise
+
     with contextlib.suppress(PaneNotReady):
-        if not poll(lambda: _whole(seat, cursor, ours), max(patience, composer.ECHO_S)):
+        if not poll(shown, max(patience, composer.ECHO_S)):
             return False
         guard = seat.runtime.paste_guard_s
         return not (guard and poll(lambda: not _whole(seat, cursor, ours), guard))
