@@ -49,17 +49,16 @@ def _targets(call: "dict[str, Any]", post: "dict[str, Any]", worktree: str) -> l
     return [os.path.realpath(os.path.join(folder, os.path.expanduser(path.strip()))) for path in paths]
 
 
-def _checkouts(post: "dict[str, Any]") -> "Iterator[str]":
-    yield post["main"]
-    yield post["common_dir"]
-    linked = os.path.join(post["common_dir"], "worktrees")
+def linked_worktrees(common_dir: str) -> "Iterator[tuple[str, str]]":
+    """Each one's path, and git's name for it; its folder may have been deleted."""
+    linked = os.path.join(common_dir, "worktrees")
     for name in os.listdir(linked) if os.path.isdir(linked) else ():
         try:
             with open(os.path.join(linked, name, "gitdir"), "rb") as file:
                 dot_git = os.fsdecode(file.read().removesuffix(b"\n"))
         except OSError:
             continue
-        yield os.path.realpath(os.path.join(linked, name, os.path.dirname(dot_git)))
+        yield os.path.realpath(os.path.join(linked, name, os.path.dirname(dot_git))), name
 
 
 def _is_ignored(worktree: str, path: str) -> bool:
@@ -70,7 +69,8 @@ def _is_ignored(worktree: str, path: str) -> bool:
 
 def _trespass(target: str, marker: "dict[str, Any]", post: "dict[str, Any]") -> str | None:
     worktree = marker["worktree"]
-    holders = [root for root in (worktree, *_checkouts(post)) if f"{target}/".startswith(f"{root}/")]
+    checkouts = worktree, post["main"], post["common_dir"], *dict(linked_worktrees(post["common_dir"]))
+    holders = [root for root in checkouts if f"{target}/".startswith(f"{root}/")]
     if not holders:
         return None
     # The innermost: worktrees may lie inside the main checkout.
@@ -88,7 +88,7 @@ def _trespass(target: str, marker: "dict[str, Any]", post: "dict[str, Any]") -> 
     allowed = ", ".join(filter(None, (*marker["footprint"], marker["output_path"]))) or "no file"
     return (
         f"{path} is outside your footprint ({allowed}). If the ticket needs it, end your turn and say so: "
-        f"whoever sent the brief can grant it with `dispatch-ticket say {marker['id']} --add-footprint {path}`."
+        f"your sender can grant it with `dispatch-ticket say {marker['id']} --add-footprint {path}`."
     )
 
 

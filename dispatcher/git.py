@@ -76,6 +76,8 @@ class Repo(NamedTuple):
             return cls(common_dir, here, here)
         if common_dir.name == ".git":
             return cls(common_dir, common_dir.parent, here)
-        # A submodule's checkout is named in its config; a bare repository has only itself.
+        # A submodule's checkout is named in its config; a bare repository's is that of HEAD's branch.
         configured = git_maybe(here, "config", "--file", str(common_dir / "config"), "core.worktree")
+        if not configured and (branch := git_maybe(common_dir, "symbolic-ref", "-q", "HEAD")):
+            configured = git_maybe(here, "for-each-ref", "--format=%(worktreepath)", branch)
         return cls(common_dir, (common_dir / (configured or ".")).resolve(), here)

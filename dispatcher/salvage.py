@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dispatcher import work
+from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, git, git_maybe, git_text
 from dispatcher.store.files import state_folder
 from dispatcher.worktrees import is_checkout
@@ -18,16 +19,18 @@ _SAVER = {
 }
 
 
-def stray_commits(repo: Repo, worktree: Path, left_behind: bool = True) -> list[str]:
-    """Commits that only this worktree holds: at its HEAD, even if its folder is gone, or `left_behind` by it."""
-    listing = git_text(repo.main, "worktree", "list", "--porcelain")
-    head = listing.partition(f"worktree {worktree}\nHEAD ")[2].partition("\n")[0]
-    tips = [head] if head.strip("0") else []
-    if left_behind and (worktree / ".git").exists():
-        moves = git_maybe(worktree, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--") or ""
+def stray_commits(
+    repo: Repo, worktree: Path, left_behind: bool = True, given: str | None = None
+) -> list[str]:
+    """Commits that only this worktree holds: at its HEAD, or `left_behind` by it, but not `given`."""
+    if not (name := dict(linked_worktrees(str(repo.common_dir))).get(str(worktree))):
+        return []
+    tips = [f"worktrees/{name}/HEAD"]
+    if left_behind:
+        moves = git_maybe(repo.main, "log", "--walk-reflogs", "--format=%gs", *tips, "--") or ""
         tips += re.findall(r"(?m)^checkout: moving from ([0-9a-f]{40,}) to ", moves)
-    held = ("--not", "--branches", "--tags", "--remotes", "HEAD")
-    return git_text(repo.main, "rev-list", "--ignore-missing", *tips, *held, "--").split() if tips else []
+    held = ("--not", "--branches", "--tags", "--remotes", "HEAD", *filter(None, [given]))
+    return git_text(repo.main, "rev-list", "--ignore-missing", *tips, *held, "--").split()
 
 
 def nested_checkouts(worktree: Path) -> Iterator[Path]:
@@ -49,10 +52,10 @@ def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
     safe_name = "".join(char if char.isalnum() else "-" for char in name)
     ref = f"refs/dispatch-ticket/saved/{safe_name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     if not is_checkout(repo, worktree):
-        strays = stray_commits(repo, worktree)[:1]
-        for commit in strays:
-            git(repo.main, "update-ref", ref, commit)
-        return [ref] * len(strays)
+        tips = _tips(repo.main, stray_commits(repo, worktree))
+        for number, commit in enumerate(tips, 1):
+            git(repo.main, "update-ref", f"{ref}-{number}", commit)
+        return [f"{ref}-{number}" for number in range(1, len(tips) + 1)]
     nested = list(nested_checkouts(worktree))
     git(repo.main, "update-ref", ref, _snapshot(repo, worktree, also, nested, stray_commits(repo, worktree)))
     refs = [ref]
@@ -73,6 +76,10 @@ def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
     return refs
 
 
+def _tips(checkout: Path, commits: list[str]) -> list[str]:
+    return git_text(checkout, "merge-base", "--independent", *commits).split() if commits else []
+
+
 def _snapshot(repo: Repo, checkout: Path, also: list[str], nested: list[Path], loose: list[str]) -> str:
     """A commit of the files as they are. Its parents are HEAD, what was staged, and the `loose` commits."""
 
@@ -91,7 +98,6 @@ def _snapshot(repo: Repo, checkout: Path, also: list[str], nested: list[Path], l
 
     now = work.status(checkout)
     parents = [now.head] if now.head else []
-    tips = git_text(checkout, "merge-base", "--independent", *loose).split() if loose else []
     staged = git_maybe(checkout, "write-tree")
     index = state_folder(repo) / f".index-{os.urandom(6).hex()}"
     env = {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1"}
@@ -103,4 +109,4 @@ def _snapshot(repo: Repo, checkout: Path, also: list[str], nested: list[Path], l
         tree = git_text(checkout, "write-tree", env=env)
     finally:
         index.unlink(missing_ok=True)
-    return commit(tree, [*parents, *([commit(staged, parents)] if staged else []), *tips])
+    return commit(tree, [*parents, *([commit(staged, parents)] if staged else []), *_tips(checkout, loose)])

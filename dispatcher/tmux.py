@@ -54,8 +54,8 @@ def _run(
     said = result.stderr.decode(errors="replace").strip()
     if "Operation not permitted" in said:
         raise TmuxError(
-            f"tmux is blocked here, as it is inside an agent's sandbox ({said}). Run this outside the sandbox, "
-            "or have a person allow it; for Codex: `-c sandbox_workspace_write.network_access=true`"
+            f"tmux is blocked here, as inside an agent's sandbox ({said}). Run this outside the sandbox, "
+            "or have a person allow it; for Codex: `--sandbox danger-full-access`"
         )
     if re.match(r"no server running|error connecting to|server exited|lost server", said):
         raise NoServer(f"no tmux server ({said}); start one, name it with --socket, or leave out --pane")
@@ -197,6 +197,8 @@ def open_window(
     """A window that takes nobody's focus. `env` is for the server, if one has to be started."""
     # tmux would expand, replace or escape the rest, and the name could not be found again.
     session = re.sub(r"[^\w @+/-]", "_", session)
+    if socket and not os.path.isdir(os.path.dirname(os.path.abspath(socket))):
+        raise BadInput(f"the folder of the socket {socket} does not exist; make it, or name another socket")
     window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
     for retries_left in (2, 1, 0):
         try:

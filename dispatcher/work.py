@@ -1,14 +1,16 @@
 """What an agent has done in its worktree since a baseline, apart from what others did."""
 
+import contextlib
 import os
 import stat
 import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.git import git_maybe, git_text
+from dispatcher.git import GitError, git_maybe, git_text
 
 _HASHED_BYTES = 1_000_000
+_FILE_CLOCK_S = 0.02  # File times come from a coarse clock, and may lie this far behind.
 # For each kind of entry in `git status --porcelain=v2`, the fields before its path.
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
@@ -22,6 +24,7 @@ class Status(NamedTuple):
 class Baseline(NamedTuple):
     head: str | None
     changed: dict[str, str]  # Path to fingerprint.
+    branch: str | None = None
 
 
 def status(worktree: Path) -> Status:
@@ -53,9 +56,22 @@ def fingerprint(path: Path) -> str:
     return f"{facts.st_mode:o} {facts.st_size} {facts.st_mtime_ns}"
 
 
-def baseline(worktree: Path, now: Status | None = None) -> Baseline:
-    now = now or status(worktree)
-    return Baseline(now.head, {path: fingerprint(worktree / path) for path in now.changed})
+def baseline(worktree: Path) -> Baseline:
+    now = status(worktree)
+    return Baseline(now.head, {path: fingerprint(worktree / path) for path in now.changed}, now.branch)
+
+
+def forgiving(worktree: Path, start: Baseline, moment: float) -> Baseline:
+    """`start`, with the uncommitted files that were last written before `moment`."""
+    earlier = {}
+    with contextlib.suppress(GitError):
+        for path in status(worktree).changed:
+            if (
+                os.path.lexists(worktree / path)
+                and (worktree / path).lstat().st_mtime < moment - _FILE_CLOCK_S
+            ):
+                earlier[path] = fingerprint(worktree / path)
+    return start._replace(changed=start.changed | earlier)
 
 
 def since(worktree: Path, start: Baseline, paths: set[str] | list[str]) -> list[str]:
@@ -73,7 +89,7 @@ def own_commits(worktree: Path, start: str | None, now: Status, base: str | None
     # Rebased copies of commits that were there at the start drop out as cherry-picks.
     walk = (
         "rev-list",
-        "--first-parent",
+        "--topo-order",
         "--no-merges",
         "--right-only",
         "--cherry-pick",
@@ -90,7 +106,7 @@ def own_commits(worktree: Path, start: str | None, now: Status, base: str | None
         and base not in ("HEAD", now.branch)
         and git_maybe(worktree, "rev-parse", "-q", "--verify", "--end-of-options", base)
     )
-    return git_text(worktree, *walk, *([f"^{tip}"] if tip else []), "--").split()
+    return git_text(worktree, *walk, "--first-parent", *([f"^{tip}"] if tip else []), "--").split()
 
 
 def _makes_commit(move: str) -> bool:
@@ -104,9 +120,8 @@ def _makes_commit(move: str) -> bool:
     )
 
 
-def own_changes(worktree: Path, start: Baseline, base: str | None) -> list[str]:
+def own_changes(worktree: Path, start: Baseline, now: Status, base: str | None) -> list[str]:
     """Files that the agent has changed, committed or not. One that it changed back is not among them."""
-    now = status(worktree)
     paths = set(now.changed)
     if commits := own_commits(worktree, start.head, now, base):
 

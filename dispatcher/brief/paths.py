@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from dispatcher import footprint
 from dispatcher.brief.fields import Kind
-from dispatcher.brief.values import is_filled, list_entries, read_value
+from dispatcher.brief.values import is_filled, list_entries, read_value, without_bullet
 from dispatcher.reading.names import quoted
 
 _SPAN = re.compile(r"`([^`]+)`")
 _EXPLANATION = re.compile(r":\s|\s(?:--?|[\u2013—#])\s")
+_NEXT_EXPLAINED = re.compile(rf"[,;]\s+(?=[^\s/.]*[/.]\S*?(?:{_EXPLANATION.pattern}))")
 _NO_PATH = {"none", "n/a", "unknown", "everything", "anything", "various"}
 _LINES = r"L?([0-9]{1,9})(?:[-\u2013]L?([0-9]{1,9}))?"
 _CITE = re.compile(rf"(.+?)(?::|#(?=L)){_LINES}(?::[0-9]+)?")
@@ -30,7 +31,7 @@ class Cite(NamedTuple):
 def read_footprint(value: str) -> tuple[list[str], list[str]]:
     """The patterns, and what is wrong with the entries that are none."""
     patterns, faults = [], []
-    for entry in list_entries(value):
+    for entry in list_entries("\n".join(map(_unexplained, value.split("\n")))):
         paths = _SPAN.findall(entry) or _bare_paths(entry)
         if not paths:
             faults.append(f"{quoted(entry)} is not a path or glob; put a path with spaces in backticks")
@@ -42,8 +43,24 @@ def read_footprint(value: str) -> tuple[list[str], list[str]]:
     return patterns, faults
 
 
+def _unexplained(line: str) -> str:
+    """Without what follows a path's dash or colon: that may name files too, often as ones to leave alone."""
+    kept, start = [], 0
+    line = without_bullet(line)
+    masked = re.sub(r"`[^`]+`|\([^()]*\)", lambda span: "/" * len(span[0]), line)
+    while explanation := _EXPLANATION.search(masked, start):
+        head = line[start : explanation.start()]
+        if not set(head) & set("`/.*") and line.startswith("`", explanation.end()):
+            start = explanation.end()  # A label, as in "Tests: `tests/`".
+            continue
+        kept.append(head)
+        following = _NEXT_EXPLAINED.search(masked, explanation.end())
+        start = following.end() if following else len(line)
+    return "\n".join([*kept, line[start:]])
+
+
 def _bare_paths(entry: str) -> list[str]:
-    entry = read_value(_EXPLANATION.split(entry, maxsplit=1)[0], Kind.NAME)
+    entry = read_value(entry, Kind.NAME)
     if entry.endswith(".") and entry[-2:-1].isalnum():
         entry = entry[:-1]
     if entry.lower() in _NO_PATH or not is_filled(entry):
@@ -54,7 +71,7 @@ def _bare_paths(entry: str) -> list[str]:
     stops_mid_name = re.search(r"/[^/.*]+$", words[0]) and not any("/" in word for word in words[1:])
     if stops_mid_name and _FILE_NAME.search(words[-1]):
         return [entry]
-    return words if all(set(word) & set("/.*") for word in words) else []
+    return words if all(re.search(r"[/.*]|^[A-Z][a-z]+file$", word) for word in words) else []
 
 
 def read_cites(value: str) -> tuple[list[Cite], list[str]]:

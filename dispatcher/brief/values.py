@@ -19,6 +19,8 @@ def read_value(written: str, kind: Kind) -> str:
     value = written.strip()
     if kind is Kind.PATHS:
         return value
+    if kind is Kind.WORD and re.search(r"[\w`*]\.$", value):
+        value = value[:-1]  # No ref, role or number ends in a full stop.
     if kind in (Kind.WORD, Kind.NAME) and not _WRAPPED.fullmatch(value) and value.endswith((")", ").")):
         wrapped = _WRAPPED.match(value)
         remark = _REMARK.search(value, wrapped.end() if wrapped else 0) if "\n" not in value else None

@@ -2,8 +2,12 @@ from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, RecordedSocket
 from dispatcher.cli.output import Json
 from dispatcher.ops.interrupt import interrupt
+from dispatcher.store.ledger import State
 
 
 def command(dispatch_id: Id, socket: RecordedSocket = None, as_json: Json = False) -> None:
     """Stop the running turn, so that the next `say` works."""
-    dispatches.finish(interrupt(dispatch_id), as_json, waited=False)
+    stopped = interrupt(dispatch_id)
+    dispatches.show(stopped, as_json)
+    if stopped.state is not State.INTERRUPTED:
+        dispatches.exit_for(stopped, waited=False)

@@ -78,12 +78,13 @@ def _picks(dialog: Dialog, choice: str) -> list[int]:
 
 def _type(tracker: Tracker, dialog: Dialog, keys: Sequence[str]) -> None:
     """Only while that very question is on screen: at the next dialog the same key may approve a tool."""
-    seat, cursor = tracker.seat, tracker.seen.progress.cursor
+    seat = tracker.seat
 
     def sight() -> tuple[object, ...]:
         """What a key must change: the dialog itself if the runtime tells how it is drawn, else the screen."""
-        screen = seat.look()
-        now = seat.activity(cursor, screen)
+        tracker.refresh()
+        screen = seat.whole_frame()
+        now = seat.activity(tracker.seen.progress.cursor, screen)
         if not now.dialog or (now.dialog.kind, now.dialog.text) != (dialog.kind, dialog.text):
             return ()
         return now.since, now.dialog.drawn or screen.fingerprint

@@ -76,7 +76,7 @@ def seat_in(repo: Repo, target: Target, worktree: Path, runtime: str | None) -> 
     seat = target.seat or _seat(repo, target.listed)
     if not seat:
         raise PaneNotReady(
-            f"no known agent runs in pane {target.listed}, so nothing was typed; start one there, or leave out --pane"
+            f"no known agent runs in pane {target.listed}; start one there, or leave out --pane"
         )
     if runtime and runtime != seat.runtime.name:
         raise PaneNotReady(
@@ -84,14 +84,14 @@ def seat_in(repo: Repo, target: Target, worktree: Path, runtime: str | None) -> 
         )
     folder = seat.runtime.folder(seat.agent)
     # The gate has seen to it that a Worktree which exists is one of this repository's.
-    if not (folder == worktree and (worktree / ".git").exists()) and _checkout(repo, folder) != worktree:
+    checkout = worktree if folder == worktree and (worktree / ".git").exists() else _checkout(repo, folder)
+    if checkout != worktree:
+        other_way = (
+            "use the role `solo` for the main checkout" if checkout == repo.main else "leave out --pane"
+        )
         raise PaneNotReady(
-            f"{seat} works in {folder}, not in the brief's worktree {worktree}; name another pane, or leave out "
-            "--pane"
-            + (
-                "; for an agent in the main checkout, use the role `solo`"
-                * (_checkout(repo, folder) == repo.main)
-            )
+            f"{seat} works in {folder}, not in the brief's worktree {worktree}; "
+            f"name another pane, or {other_way}"
         )
     return seat
 

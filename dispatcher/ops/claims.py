@@ -14,10 +14,9 @@ from dispatcher.ops.desk import Desk, lock_name
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
 from dispatcher.store.files import lock_path, locked, try_lock
+from dispatcher.store.ledger import State
 from dispatcher.store.markers import Marker
 from dispatcher.tmux import Pane
-
-STALE_UNDONE = "stale-claim-undone"
 
 
 class Stake:
@@ -34,23 +33,32 @@ class Stake:
         return self.marker
 
 
-def is_stale(desk: Desk, marker: Marker) -> bool:
-    return not desk.ledger.turn(marker.token) and not desk.is_held(marker.id)
+def never_sent(desk: Desk, marker: Marker) -> bool:
+    return not desk.ledger.turn(marker.token) and not desk.lost_turns_of(marker)
 
 
 def undo_stale(desk: Desk, marker: Marker) -> None:
-    """Undo the claim of a `send` that died before recording its intent."""
-    with try_lock(lock_path(desk.repo, lock_name(marker.id))) as free:
-        now = markers.find(desk.repo, marker.id)
-        if free is not None and now and not desk.ledger.turn(now.token):
-            # Someone may have worked there since.
-            saved = teardown.roll_back(desk.repo, now, save=True)
-            audit.record(desk.repo, STALE_UNDONE, now.id, saved=saved)
+    """Undo the claim of a `send` that died before recording its intent. The caller holds its lock."""
+    # Someone may have worked there since.
+    saved = teardown.roll_back(desk.repo, marker, save=True)
+    audit.record(desk.repo, "stale-claim-undone", marker.id, saved=saved)
+
+
+def _undo_every_stale(desk: Desk) -> None:
+    for name in [marker.id for marker in markers.live(desk.repo) if never_sent(desk, marker)]:
+        # One at a time: else a `send` takes another's undoing of its old claim for a live sender.
+        with locked(desk.repo, "stale"), try_lock(lock_path(desk.repo, lock_name(name))) as free:
+            if free is not None and (marker := markers.find(desk.repo, name)) and never_sent(desk, marker):
+                undo_stale(desk, marker)
 
 
 def standing(desk: Desk) -> list[Marker]:
     """The live dispatches, but for those that the next `send` will undo."""
-    return [marker for marker in markers.live(desk.repo) if not is_stale(desk, marker)]
+    return [
+        marker
+        for marker in markers.live(desk.repo)
+        if not never_sent(desk, marker) or desk.is_held(marker.id)
+    ]
 
 
 def pane_findings(pane: Pane | None, live: list[Marker], file: str) -> list[Finding]:
@@ -59,6 +67,13 @@ def pane_findings(pane: Pane | None, live: list[Marker], file: str) -> list[Find
         for owner in live
         if pane and owner.pane and owner.pane[1:4] == pane[1:4]
     ]
+
+
+def _unfinished(desk: Desk, live: list[Marker], brief: Compiled) -> list[Finding]:
+    """A `send` that is repeated after being killed meets its own claim."""
+    turn = next((desk.ledger.turn(marker.token) for marker in live if marker.id == brief.id), None)
+    fix = f"{brief.id} is stalled; `dispatch-ticket resubmit {brief.id}` finishes it"
+    return [Finding("claim", fix, file=brief.source.name)] if turn and turn.state is State.STALLED else []
 
 
 def _free(owner: Marker) -> str:
@@ -83,10 +98,8 @@ def _marker(brief: Compiled, project: Project, pane: Pane | None) -> Marker:
 @contextlib.contextmanager
 def stake(desk: Desk, project: Project, brief: Compiled, pane: Pane | None) -> Iterator[Stake]:
     """Write the marker and hold the dispatch's lock. Unless it then `stands`, all that it lists is undone."""
-    repo = desk.repo
-    for marker in markers.live(repo):
-        if not desk.ledger.turn(marker.token):
-            undo_stale(desk, marker)
+    repo, ledger = desk.repo, desk.ledger.serial()
+    _undo_every_stale(desk)
     with contextlib.ExitStack() as held:
         staked = None
         try:
@@ -94,10 +107,11 @@ def stake(desk: Desk, project: Project, brief: Compiled, pane: Pane | None) -> I
                 live = markers.live(repo)
                 others = [marker.claim() for marker in live]
                 staked = Stake(desk, others, pane_findings(pane, live, brief.source.name))
+                staked.findings += _unfinished(desk, live, brief)
                 taken = staked.findings or claim_findings(brief.claim(), others, project.config.shared_paths)
                 if brief.id and brief.worktree and not taken:
                     held.enter_context(locked(repo, lock_name(brief.id)))
-                    staked.marker = _marker(brief, project, pane)
+                    staked.marker = _marker(brief, project, pane)._replace(ledger=ledger)
                     staked.amend()
             yield staked
         except BaseException as error:

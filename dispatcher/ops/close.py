@@ -36,13 +36,22 @@ def close(*dispatches: Ref, keep: bool = False, force: bool = False, cwd: Folder
     with open_desk(cwd) as desk, contextlib.ExitStack() as held:
         ids = [*dict.fromkeys(map(id_of, dispatches))]
         closed = {name: Closing(name, None) for name in ids if force and _set_aside_if_damaged(desk, name)}
+        if force:
+            desk.ledger.set_aside_if_damaged()
         trackers = [held.enter_context(desk.hold(name)) for name in sorted({*ids} - {*closed})]
-        reports = [describe(desk, tracker) for tracker in trackers]
+        reports = [_settled(desk, tracker) for tracker in trackers]
         if not force:
             _refuse_any_loss(desk, trackers, reports, keep)
         for tracker, last in zip(trackers, reports, strict=True):
             closed[last.id] = _close(tracker, last, keep, force)
         return [closed[name] for name in ids]
+
+
+def _settled(desk: Desk, tracker: Tracker) -> Dispatch:
+    """Just after a submit, it takes a moment to tell a stalled turn from a running one."""
+    if tracker.latest():
+        poll(lambda: tracker.refresh() and not tracker.seen.underway, tracker.seat.runtime.record_lag_s)
+    return describe(desk, tracker)
 
 
 def _set_aside_if_damaged(desk: Desk, dispatch_id: str) -> bool:
@@ -65,12 +74,14 @@ def _refuse_any_loss(desk: Desk, trackers: list[Tracker], reports: list[Dispatch
                 Finding("running", f"turn {last.turn} is {last.state}; `wait` for it, or `interrupt` it"),
                 *found,
             ]
+        if desk.lost_turns_of(tracker.marker) and not keep:
+            found.append(Finding("running", last.detail))
         if found:
             audit.record(desk.repo, "refusal", last.id, error="close", findings=[*map(str, found)])
         findings += [finding._replace(file=last.id) for finding in found]
     if findings:
         raise Refused(
-            "refused: nothing was closed. Have the agent commit, or use --keep to leave the files where they are, "
+            "refused: nothing was closed. Have the agent commit, or use --keep to leave the files, "
             "or --force to save them to a git ref.",
             findings,
         )
@@ -92,7 +103,7 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
     repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
     if "worktree" not in marker.made:
         return []
-    strays = [sha[:12] for sha in salvage.stray_commits(repo, worktree)]
+    strays = [sha[:12] for sha in salvage.stray_commits(repo, worktree, given=marker.start_commit)]
     files: list[str] = []
     if worktrees.is_checkout(repo, worktree):
         turn = tracker.ledger.turn(marker.token, 1)

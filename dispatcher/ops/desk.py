@@ -11,6 +11,7 @@ from dispatcher.git import Repo
 from dispatcher.store import markers
 from dispatcher.store.files import lock_path, locked, state_dir, try_lock
 from dispatcher.store.ledger import Ledger, Turn
+from dispatcher.store.markers import Marker
 from dispatcher.turns.report import Dispatch, report
 from dispatcher.turns.tracker import Tracker
 
@@ -50,6 +51,15 @@ class Desk(NamedTuple):
         with locked(self.repo, lock_name(id_of(ref))):
             yield self.track(ref)
 
+    def lost_turns_of(self, marker: Marker) -> bool:
+        """Whether its ledger is no more. It then has no turn, yet is not stale: its agent may be at work."""
+        return marker.ledger != self.ledger.serial()
+
+    def why_no_turn(self, marker: Marker) -> str:
+        if self.lost_turns_of(marker):
+            return "its turns were lost with the ledger; end it with `close --keep` or `close --force`"
+        return "its `send` died before it typed anything; run that `send` again, or `close` it"
+
     def is_held(self, dispatch_id: str) -> bool:
         with try_lock(lock_path(self.repo, lock_name(dispatch_id)), shared=True) as descriptor:
             return descriptor is None
@@ -66,7 +76,7 @@ def current_turn(tracker: Tracker) -> Turn:
     """The latest turn as it is now, with a watcher if it needs one. The caller holds the dispatch."""
     if not tracker.latest():
         raise BadInput(
-            f"the `send` of {tracker.marker.id} died before it typed anything; run that `send` again"
+            f"{tracker.marker.id}: {Desk(tracker.repo, tracker.ledger).why_no_turn(tracker.marker)}"
         )
     return tracker.ensure_watcher(tracker.refresh())
 

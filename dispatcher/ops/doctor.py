@@ -13,6 +13,7 @@ from typing import NamedTuple
 from dispatcher import runtimes, tmux
 from dispatcher.errors import DispatchError
 from dispatcher.ops import launch
+from dispatcher.ops.desk import open_desk
 from dispatcher.project import Project
 from dispatcher.runtimes.base import Runtime
 from dispatcher.store import audit, markers
@@ -131,6 +132,8 @@ def _state(project: Project) -> Check:
         )
     try:
         live = markers.live(project.repo)
+        with open_desk(project.repo) as desk:
+            desk.ledger.check()
     except DispatchError as error:
         return _fault("state", error)
     if fault := audit.verify(project.repo).fault:

@@ -43,6 +43,8 @@ def dry_run(source: Source, options: Options) -> Plan:
         runtime, encoded = seat.runtime, seat.encode(text)
         composer.inspect(seat, runtime.mark(seat.agent), coming=encoded)
     else:
+        if brief.branch and not brief.worktree.exists():
+            launch.check_branch_is_free(project.repo, brief.branch, brief.worktree)
         choice = launch.choose(brief.role, options.runtime)
         runtime, encoded = choice.runtime, choice.runtime.encode(text)
         warnings += tuple(Finding("runtime", warning) for warning in choice.warnings)

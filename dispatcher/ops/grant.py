@@ -40,7 +40,7 @@ def grant(tracker: Tracker, paths: Sequence[str]) -> None:
         tracker.use(
             markers.write(tracker.repo, tracker.marker._replace(footprint=tracker.marker.footprint + new))
         )
-    with tracker.recording():
-        # A turn that was incomplete is judged again, by the wider footprint.
-        if (turn := tracker.latest()) and turn.state is State.INCOMPLETE:
-            tracker.ledger.update(turn, progress=turn.progress | {"verdict": None})
+    # A turn that was incomplete is judged again, by the wider footprint.
+    tracker.amend(
+        lambda was: was._replace(verdict=None) if was.verdict and was.verdict[0] == State.INCOMPLETE else was
+    )

@@ -14,6 +14,7 @@ from dispatcher.ops import placed
 from dispatcher.ops.attach import FENCED
 from dispatcher.polling import poll
 from dispatcher.processes import Process
+from dispatcher.processes import folder as folder_of
 from dispatcher.project import Project, Role
 from dispatcher.runtimes.base import Agent, Cursor, Launch, Runtime
 from dispatcher.store.files import state_folder, write_whole
@@ -24,6 +25,8 @@ from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
 # More agents starting at once only starve each other.
 AT_ONCE = 16
 _START_S = 60.0
+# A conversation being redrawn can look like a dialog for a moment.
+_DIALOG_STAYS_S = 0.5
 Amend = Callable[..., Marker]
 
 
@@ -63,19 +66,42 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> Marker:
     if not marker.start_commit:
         raise BadInput("a worktree needs a Base that is a commit; correct the brief, or send it to a --pane")
     new_branch = marker.branch is not None and not worktrees.branch_tip(repo, marker.branch)
+    if marker.branch and not new_branch:
+        check_branch_is_free(repo, marker.branch, worktree)
     marker = amend(made=tuple({*marker.made, "worktree", *["branch"] * new_branch}))
     assert marker.start_commit
     worktrees.create(repo, worktree, marker.branch, marker.start_commit)
     if project.config.setup:
         env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main), "DISPATCH_WORKTREE": str(worktree)}
-        worktrees.run_in(worktree, "the config's `setup` command", [project.config.setup], env)
+        with contextlib.ExitStack() as undo:
+            # Left standing, it would pass for a worktree that is ready.
+            undo.callback(worktrees.remove, repo, worktree)
+            worktrees.run_in(worktree, "the config's `setup` command", [project.config.setup], env)
+            undo.pop_all()
     return marker
 
 
-def check_detached_start(marker: Marker) -> None:
-    """A worktree that was kept from an earlier dispatch is never moved, and may hold other code."""
-    if "worktree" not in marker.made and work.status(Path(marker.worktree)).head != marker.start_commit:
-        raise Refused(f"{marker.worktree} exists at another commit; give the brief another id or Worktree")
+def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
+    holder = git.git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+    if holder and Path(holder).resolve() != worktree:
+        raise Refused(
+            f"the branch {branch} is checked out in {holder}, and git allows only one such place; "
+            "give the brief that path as its Worktree, or another Branch"
+        )
+
+
+def check_existing_worktree(marker: Marker, detached: bool, socket: str | None) -> tuple[str, ...]:
+    """It is never moved, so it may hold other code, or another agent. Returns warnings."""
+    worktree = Path(marker.worktree)
+    if detached and work.status(worktree).head != marker.start_commit:
+        raise Refused(f"{worktree} exists at another commit; give the brief another id or Worktree")
+    with contextlib.suppress(tmux.NoServer):
+        return tuple(
+            f"another agent runs in this worktree, in pane {item}; to reuse an agent, send with --pane"
+            for item in tmux.list_panes(socket)
+            if folder_of(item.pane.pid) == worktree and find_agent(item.pane)
+        )
+    return ()
 
 
 def open_seat(
@@ -141,7 +167,7 @@ def await_composer(seat: Seat, ready: Callable[[], Cursor], when_ready: float) -
 
     def attempt() -> Cursor | None:
         try:
-            return composer.when_ready(ready, when_ready, start_up=0)
+            return composer.when_ready(ready, max(when_ready, _DIALOG_STAYS_S), start_up=0)
         except Gone:
             raise _died(seat.runtime, seat.pane) from None
         except InDialog:

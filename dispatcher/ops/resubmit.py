@@ -1,7 +1,7 @@
 """`resubmit`: finish a stalled submit, doing only what is still missing."""
 
 from dispatcher.errors import BadInput
-from dispatcher.ops import claims, teardown
+from dispatcher.ops import claims
 from dispatcher.ops.desk import Desk, Folder, Ref, current_turn, open_desk, receipt
 from dispatcher.ops.send import conclude
 from dispatcher.store import audit
@@ -30,9 +30,8 @@ def resubmit(
 
 def _resubmit(desk: Desk, dispatch: Ref, receipt_timeout: float | None) -> Dispatch:
     with desk.hold(dispatch) as tracker:
-        if not tracker.latest():
-            saved = teardown.roll_back(desk.repo, tracker.marker, save=True)
-            audit.record(desk.repo, claims.STALE_UNDONE, tracker.marker.id, saved=saved)
+        if claims.never_sent(desk, tracker.marker):
+            claims.undo_stale(desk, tracker.marker)
             raise BadInput(
                 f"the `send` of {tracker.marker.id} died before it typed, and is now undone; run it again"
             )

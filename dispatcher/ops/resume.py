@@ -14,7 +14,7 @@ from dispatcher.ops.desk import Folder, Ref, current_turn, id_of, open_desk, rec
 from dispatcher.ops.status import status, status_all
 from dispatcher.printable import inert
 from dispatcher.project import Project
-from dispatcher.runtimes.base import Cursor, Ended
+from dispatcher.runtimes.base import Cursor
 from dispatcher.store import audit, markers
 from dispatcher.store.ledger import Stage, State, Turn
 from dispatcher.turns import composer
@@ -119,16 +119,16 @@ def _reopen(
 
 
 def _carry_over(tracker: Tracker, turn: Turn, progress: Progress, cursor: Cursor) -> Turn:
-    """Tie the turn to the new agent's record. One that never arrived is to be typed; one cut short says so."""
+    """Tie the turn to the new agent's record. One that never arrived is still to be typed."""
     if not progress.received and not progress.rejected:
         return tracker.ledger.update(turn, stage=Stage.INTENT, progress=Progress(cursor)._asdict())
     end = progress.end
-    if not progress.verdict and (not end or end.background or end.wake_at):
+    # The stored conversation holds even a text that an interrupt had given back.
+    restored = progress.returned and not progress.dropped
+    if restored or (not progress.verdict and (not end or end.background or end.wake_at)):
         go_on = f"`dispatch-ticket say {turn.dispatch_id} 'Carry on.'` continues it"
-        end = Ended(State.INTERRUPTED, f"cut short when the agent died; {go_on}")
-    return tracker.ledger.update(
-        turn, progress=progress._replace(cursor=cursor, end=end, sealed=True)._asdict()
-    )
+        progress = progress.cut_short(f"cut short when the agent died; {go_on}")
+    return tracker.ledger.update(turn, progress=progress._replace(cursor=cursor, sealed=True)._asdict())
 
 
 def _so_far(tracker: Tracker, first: Turn) -> str:

@@ -109,7 +109,7 @@ def _begin(tracker: Tracker, last: Turn, text: str, add_footprint: Sequence[str]
     cursor = make_way(tracker.seat, text, leftover)
     grant.grant(tracker, add_footprint)
     audit.record(tracker.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
-    # After a verified turn, what has changed since is not the agent's. After any other, its changes still count.
+    # After a verified turn, what has changed is not the agent's. After any other, its changes still count.
     verified = last.state is State.DONE and not progress.local
     return tracker.begin(text, cursor, work.baseline(Path(tracker.marker.worktree)) if verified else None)
 

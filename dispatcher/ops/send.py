@@ -126,21 +126,18 @@ def _take_seat(
     """With no cursor, the agent needs a person before it can take the text."""
     assert stake.marker
     if target:
-        return *attach.attach(
+        seat, cursor = attach.attach(
             stake, target, brief.text, options.runtime, options.when_ready, options.fresh
-        ), ()
+        )
+        return seat, cursor, ()
     from dispatcher.ops import launch
 
     choice = launch.choose(brief.role, options.runtime)
-    marker = launch.prepare_worktree(project, stake.marker, stake.amend)
-    if brief.detached:
-        launch.check_detached_start(marker)
+    marker, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
+    if "worktree" not in marker.made:
+        warnings += launch.check_existing_worktree(marker, brief.detached, options.socket)
     seat = launch.open_seat(project, marker, stake.amend, choice, options.socket)
-    return (
-        seat,
-        launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready),
-        choice.warnings,
-    )
+    return seat, launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready), warnings
 
 
 def _record_intent(

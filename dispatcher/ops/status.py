@@ -13,8 +13,12 @@ from dispatcher.work import Status
 
 def unsent(desk: Desk, marker: Marker) -> Dispatch:
     """A claim that has no turn yet."""
-    died = "its `send` died before it typed anything; run that `send` again, or `close` it"
-    return report_claim(desk.repo, marker, State.STALLED, "being sent" if desk.is_held(marker.id) else died)
+    detail = (
+        "being sent"
+        if desk.is_held(marker.id) and not desk.lost_turns_of(marker)
+        else desk.why_no_turn(marker)
+    )
+    return report_claim(desk.repo, marker, State.STALLED, detail)
 
 
 def describe(desk: Desk, tracker: Tracker, now: Status | None = None) -> Dispatch:

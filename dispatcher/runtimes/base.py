@@ -111,6 +111,7 @@ class Prompt(NamedTuple):
     text: str
     fault: str = ""  # Why it did not arrive as it should, such as a command that did not run; with the fix.
     local: bool = False  # A command of the CLI's own, with no model turn.
+    at: float = 0  # Epoch seconds, if the record says.
 
 
 class Reply(NamedTuple):
@@ -149,7 +150,7 @@ class Runtime(Protocol):
     install_command: str
     # Variables that the agent sets in its tools' shells, and no person does.
     shell_marks: Sequence[str] = ()
-    # How the variables that configure the agent begin. A launch gets the caller's, not just the tmux server's.
+    # How the variables that configure the agent begin. A launch is given the caller's.
     setting_prefixes: tuple[str, ...] = ()
     # Each file-editing tool: (key of its input, a pattern whose group is a path or None for the whole).
     edit_tools: Mapping[str, tuple[str, str | None]] = {}
@@ -157,6 +158,8 @@ class Runtime(Protocol):
     record_lag_s: float = 1.5
     # How long after a paste shows the agent still takes Enter as part of it.
     paste_guard_s: float = 0
+    # Whether Enters that reach a slow agent together each submit the draft.
+    enters_pile_up: bool = False
     interrupt_keys: Sequence[str] = (ESCAPE,)
 
     def is_process(self, argv: Sequence[str]) -> bool:
@@ -209,6 +212,10 @@ class Runtime(Protocol):
 
     def cautions(self, args: Sequence[str]) -> Sequence[str]:
         """What a user should know about an agent started with `args`, each with its remedy."""
+        return ()
+
+    def stop_background_keys(self, screen: Screen) -> Sequence[str]:
+        """What stops subagents that an interrupt leaves running, if the screen shows any."""
         return ()
 
     def is_open_elsewhere(self, cursor: Cursor) -> bool:

@@ -6,7 +6,9 @@ import os
 import re
 import shlex
 import time
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,8 @@ _INVISIBLE = (
     "\ufeff\uffa0\ufff0-\ufffb\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
     "\U000e0000-\U000e0fff]"
 )
+_OWN_WAKE_UP = "ScheduleWakeup"
+_FOR_EVER = 1e12
 _DIALOG_DRAWN_S = 3
 _STATUS_TRAILS_S = 0.3
 
@@ -116,7 +120,8 @@ class ClaudeCode(Runtime):
 
     def arrived_whole(self, encoded: Encoded, recorded: str) -> bool:
         def plain(text: str) -> str:
-            return re.sub(r"<\\(?=/?pasted_content)", "<", re.sub(_INVISIBLE, "", text)).strip()
+            text = unicodedata.normalize("NFC", re.sub(_INVISIBLE, "", text))
+            return re.sub(r"<\\(?=/?pasted_content)", "<", text).strip()
 
         ran, arguments = split_command(recorded)
         if encoded.command and ran and ran.endswith(f":{encoded.command[1:]}"):
@@ -124,10 +129,14 @@ class ClaudeCode(Runtime):
         return recorded.strip() == encoded.expected.strip() or plain(recorded) == plain(encoded.expected)
 
     def vet(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
-        if not encoded.command and "\n" in encoded.expected and len(screen.rows) < _ROWS_FOR_LINES:
+        if len(screen.rows) >= _ROWS_FOR_LINES:
+            return
+        # There, several lines reach the model as a quotation, and a long one pushes the composer off screen.
+        one_row = "\n" not in encoded.expected and len(encoded.expected) < max(map(len, screen.rows)) - 3
+        if not (one_row or (encoded.command and encoded.expected.count("\n") > 2)):
             raise PaneNotReady(
-                f"in a pane of fewer than {_ROWS_FOR_LINES} rows Claude Code takes several lines as a "
-                "quotation; enlarge the pane, or write one line"
+                f"in a pane of fewer than {_ROWS_FOR_LINES} rows, Claude Code takes only a brief or one "
+                "short line; enlarge the pane"
             )
 
     def unknown_command_fix(self, command: str) -> str:
@@ -136,8 +145,8 @@ class ClaudeCode(Runtime):
         ):
             return f"check the spelling of {command}, or install its plugin and restart Claude Code"
         return (
-            f"install it with `claude plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
-            f"claude plugin install {bundle.PLUGIN}@dispatch-ticket` and restart Claude Code, or leave out --pane"
+            f"give Claude Code the plugin with `claude plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
+            f"claude plugin install {bundle.PLUGIN}@dispatch-ticket` and restart it, or leave out --pane"
         )
 
     def view(self, screen: Screen) -> View:
@@ -145,6 +154,13 @@ class ClaudeCode(Runtime):
         rules = [number for number, row in enumerate(rows) if row.startswith("─") and row.endswith("─")]
         top = max((number for number in rules if number < screen.cursor_y), default=None)
         bottom = min((number for number in rules if number > screen.cursor_y), default=None)
+        # The classic renderer lets a tall draft push the upper rule off the screen.
+        if (
+            top is None
+            and bottom == screen.cursor_y + 1
+            and not any(row[:2].strip() for row in rows[:bottom])
+        ):
+            return View("\n".join(row[2:] for row in rows[:bottom]), scrolled=True)
         if top is None or bottom is None or not ("↑" in rows[top] or rows[top + 1].startswith("❯\xa0")):
             return View(dialog=_dialog(screen))
         lines = [row[2:] for row in rows[top + 1 : bottom]]
@@ -207,6 +223,8 @@ class ClaudeCode(Runtime):
         if doing is not Doing.WAITING:
             return Activity(doing, since)
         kind = _WAITING_FOR.get(status.get("waitingFor", ""), DialogKind.OTHER)
+        # When one question follows another at once, the status may never leave `waiting`.
+        since = max(since, cursor.get("asked_at", 0))
         dialog = drawn = self.view(look()).dialog
         if drawn and kind is DialogKind.QUESTION and not drawn.confirm:
             dialog = _as_asked(drawn, cursor.get("questions", ()))
@@ -225,6 +243,11 @@ class ClaudeCode(Runtime):
     def signals(self, agent: Agent, cursor: Cursor) -> Sequence[Path]:
         return [Path(cursor[key]) for key in ("status", "path") if cursor[key]]
 
+    def stop_background_keys(self, screen: Screen) -> Sequence[str]:
+        below = screen.rows[screen.cursor_y + 1 :] if self.view(screen).draft is not None else []
+        running = any(row.lstrip().startswith("◯") and " stopped · " not in row for row in below)
+        return ["\x18\x0b"] * 2 if running else []
+
     def is_open_elsewhere(self, cursor: Cursor) -> bool:
         return any(
             read_object(path).get("sessionId") == cursor["session"]
@@ -234,7 +257,11 @@ class ClaudeCode(Runtime):
         )
 
     def answer_keys(self, dialog: Dialog, picks: Sequence[int], text: str) -> Sequence[str]:
-        keys = [pasted(text.replace("\t", "    "))] if text else [str(pick + 1) for pick in picks]
+        keys = (
+            [pasted(text.replace("\t", "    ") + " " * text.endswith("\\"))]
+            if text
+            else [str(pick + 1) for pick in picks]
+        )
         if not dialog.several:
             return [*keys, ENTER] if text else keys
         # Down to the button below the last choice, which is the one for free text.
@@ -301,10 +328,12 @@ def _follow(cursor: Cursor) -> Cursor:
     if not path:
         return cursor
     # A conversation that is reopened has old records, which are no news.
-    since = (
-        time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(cursor["at"])) + f".{int(cursor['at'] % 1 * 1000):03}"
-    )
-    return cursor | {"session": session, "path": str(path), "offset": 0, "since": since}
+    since = datetime.fromtimestamp(cursor["at"], UTC).isoformat(timespec="milliseconds")[:23]
+    return cursor | {"session": session, "path": str(path), "offset": 0, "since": since, "identity": {}}
+
+
+def _time(record: dict[str, Any]) -> float:
+    return datetime.fromisoformat(record["timestamp"]).timestamp() if "timestamp" in record else 0
 
 
 def _text(record: dict[str, Any]) -> str:
@@ -326,12 +355,15 @@ def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor
         if cursor.get("told") or record["message"].get("model") == "<synthetic>":
             return None, {}
         calls = [block for block in record["message"]["content"] if block.get("name") == "AskUserQuestion"]
-        return Reply(text), {"questions": calls[0]["input"].get("questions", [])} if calls else {}
+        asked = calls and calls[0]["input"].get("questions")
+        return Reply(text), {"questions": asked, "asked_at": _time(record)} if asked else {}
     if record.get("subtype") == "turn_duration":
         if cursor.get("told"):
             return None, {"told": False}
         background = bool(cursor.get("background") or record.get("pendingBackgroundAgentCount"))
-        return Ended(State.DONE, background=background, wake_at=cursor.get("wake_at", 0)), {"open": False}
+        return Ended(State.DONE, background=background, wake_at=max(_wake_ups(cursor).values(), default=0)), {
+            "open": False
+        }
     origin = record.get("origin", {}).get("kind")
     if not origin and (output := re.fullmatch(r"(?s)<local-command-(stdout|stderr)>(.*)</.*>", text)):
         said = re.sub(r"\x1b\[[0-9;]*m", "", output[2])
@@ -344,10 +376,12 @@ def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor
             return Rejected(f"the prompt was {ending.get('kind', 'refused').replace('_', ' ')}: {reason}"), {}
         return None, {}
     if record.get("turnOrigin") == "scheduled":
-        return Reply(), {"wake_at": 0}
+        pending, fired = _wake_ups(cursor), record.get("scheduledTaskId")
+        ended = {} if pending.get(fired) == _FOR_EVER else {fired if fired in pending else _OWN_WAKE_UP: 0}
+        return Reply(), {"identity": pending | ended}
     if isinstance(result := record.get("toolUseResult"), dict):
-        if "scheduledFor" in result:
-            return None, {"wake_at": (result["scheduledFor"] or 0) / 1000}
+        if changed := _scheduled(result):
+            return None, {"identity": _wake_ups(cursor) | changed}
         return None, {"background": True} if result.get("backgroundTaskId") or result.get("isAsync") else {}
     if record.get("isMeta") or record.get("isCompactSummary") or not text:
         return None, {}
@@ -358,25 +392,31 @@ def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor
     return _prompt(text, record, typed=bool(origin))
 
 
+def _wake_ups(cursor: Cursor) -> dict[Any, float]:
+    """When each scheduled task is due. They outlast the turn that set them."""
+    return {task: due for task, due in cursor.get("identity", {}).items() if due}
+
+
+def _scheduled(result: dict[str, Any]) -> dict[str, float]:
+    """What the result of `ScheduleWakeup`, `CronCreate` or `CronDelete` changes; 0 cancels."""
+    if "scheduledFor" in result:
+        return {_OWN_WAKE_UP: (result["scheduledFor"] or 0) / 1000}
+    if "nextFireAt" in result and "id" in result:
+        return {result["id"]: _FOR_EVER if result.get("recurring") else (result["nextFireAt"] or 0) / 1000}
+    return {str(result["id"]): 0} if result.keys() == {"id"} else {}
+
+
 def _prompt(text: str, record: dict[str, Any], typed: bool) -> tuple[Event | None, Cursor]:
     tag = r"(?:<command-message>[^\n]*</command-message>\s*)?"
-    pattern = (
-        rf"(?s){tag}<command-name>(/\S+)</command-name>\s*{tag}(?:<command-args>(.*)</command-args>)?\s*"
-    )
-    ran = None if record.get("promptSource") == "typed" else re.fullmatch(pattern, text)
-    if not typed:
-        return Prompt(f"{ran[1]} {ran[2] or ''}", local=True) if ran and ran[
-            1
-        ] in LOCAL_COMMANDS else None, {}
+    call = rf"{tag}<command-name>(/\S+)</command-name>\s*{tag}(?:<command-args>(.*)</command-args>)?\s*"
+    ran = None if record.get("promptSource") == "typed" else re.fullmatch(call, text, re.DOTALL)
+    words = f"{ran[1]} {ran[2] or ''}" if ran else text
+    # The output of a person's `!` command goes to the model as a turn.
+    if not typed and not (text.startswith("<bash-stdout>") and record.get("turnOrigin") == "human"):
+        return Prompt(words, local=True) if ran and ran[1] in LOCAL_COMMANDS else None, {}
     fault = "its command did not run" if not ran and text.startswith("/") else ""
-    learnt = {
-        "open": True,
-        "told": False,
-        "prompt": record.get("promptId"),
-        "background": False,
-        "wake_at": 0,
-    }
-    return Prompt(f"{ran[1]} {ran[2] or ''}" if ran else text, fault), learnt
+    learnt = {"open": True, "told": False, "prompt": record.get("promptId"), "background": False}
+    return Prompt(words, fault, at=_time(record)), learnt
 
 
 def _early_end(stop_file: Path, cursor: Cursor) -> Iterator[Event]:
@@ -393,7 +433,7 @@ def _early_end(stop_file: Path, cursor: Cursor) -> Iterator[Event]:
 
 
 def _dialog(screen: Screen) -> Dialog | None:
-    start = max((number for number, row in enumerate(screen.rows) if row.startswith("───")), default=-1)
+    start = max((number for number, row in enumerate(screen.rows) if row[:3] in ("───", "▔▔▔")), default=-1)
     rows = [row for row in screen.rows[start + 1 :] if row.strip(" ╌")]
     pointer = next((row.index("❯") for row in reversed(rows) if row.lstrip().startswith("❯ ")), None)
     if pointer is None and not re.search(r"(?i)esc to|enter to", " ".join(rows[-2:])):

@@ -238,7 +238,7 @@ class GeminiCli(Runtime):
         self, agent: Agent, cursor: Cursor, awaited: Encoded | None
     ) -> Iterator[tuple[Event | None, Cursor]]:
         if "offset" not in cursor:
-            yield None, (cursor := _identified(cursor))
+            yield None, (cursor := _identified(cursor, awaited))
         while True:
             # The transcript first: whatever it holds of a prompt, the log held before.
             path = cursor["identity"]["path"]
@@ -499,9 +499,10 @@ def _knowing(cursor: Cursor, **facts: str | None) -> Cursor:
     return cursor | moved | {"identity": identity, "session": identity["session"]}
 
 
-def _identified(cursor: Cursor) -> Cursor:
+def _identified(cursor: Cursor, awaited: Encoded | None) -> Cursor:
     """A new mark, with what earlier turns learnt about its process, or else with what its arguments say."""
-    identity, named = cursor.get("identity"), cursor["named"]
+    # A text to look for is surer: `/clear` leaves the arguments naming an old session.
+    identity, named = cursor.get("identity"), None if awaited else cursor["named"]
     if not identity or not cursor["worker"] or identity["pid"] != cursor["worker"][0]:
         identity = {"pid": (cursor["worker"] or [0])[0], "author": named, "session": named, "path": None}
     return _knowing(cursor | {"identity": identity}, path=identity["path"])

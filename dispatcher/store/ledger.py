@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from enum import IntEnum, StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from dispatcher.errors import BadInput
@@ -29,9 +30,15 @@ CREATE TABLE intents (
 );
 CREATE TABLE outputs (path TEXT PRIMARY KEY, token TEXT NOT NULL, digest TEXT NOT NULL);
 CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL);
+PRAGMA application_id = SERIAL;
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
+
+
+class _Damaged(BadInput):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is damaged; `dispatch-ticket close --force ID` sets it aside")
 
 
 class State(StrEnum):
@@ -101,7 +108,8 @@ class Ledger:
         if version() == 0:
             with locked(self._repo, "ledger"):
                 if version() == 0:
-                    connection.executescript(_SCHEMA)
+                    serial = 1 + int.from_bytes(os.urandom(3))
+                    connection.executescript(_SCHEMA.replace("SERIAL", str(serial)))
         if version() != SCHEMA_VERSION:
             raise BadInput(f"{self.path} was written by a newer dispatch-ticket; upgrade this one")
         return connection
@@ -113,10 +121,28 @@ class Ledger:
             self._connection = self._connection or self._connect()
             return self._connection.execute(statement, values).fetchall()
         except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise _Damaged(self.path) from None
             raise BadInput(
                 f"cannot use {self.path}: {error}; check the disk's free space and the folder's permissions, "
                 "then `dispatch-ticket status` shows what stands"
             ) from None
+
+    def serial(self) -> int:
+        """Tells this ledger from one that replaced it."""
+        return int(self._sql("PRAGMA application_id")[0][0])
+
+    def check(self) -> None:
+        if self._sql("SELECT * FROM pragma_quick_check") not in ([], [("ok",)]):
+            raise _Damaged(self.path)
+
+    def set_aside_if_damaged(self) -> None:
+        try:
+            self.check()
+        except _Damaged:
+            self.close()
+            for file in self.path.parent.glob(f"{self.path.name}*"):
+                file.rename(file.with_name(f"damaged-{file.name}"))
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:

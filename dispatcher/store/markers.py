@@ -25,6 +25,7 @@ class Marker(NamedTuple):
     id: str
     token: str  # Ids are used again after `close`; this ties the marker to its own turns.
     worktree: str
+    ledger: int = 0  # The serial of the ledger that holds its turns.
     ticket: str | None = None
     branch: str | None = None
     footprint: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from dispatcher.errors import PaneNotReady
 from dispatcher.polling import poll
-from dispatcher.runtimes.base import BACKSPACE, Cursor, Doing, Encoded, View, pasted
+from dispatcher.runtimes.base import BACKSPACE, Cursor, Encoded, View, pasted
 from dispatcher.turns.drafts import Holds, holds
 from dispatcher.turns.seat import Gone, Seat, Starting
 
@@ -16,6 +16,7 @@ T = TypeVar("T")
 ECHO_S = 3.0
 _START_UP_GRACE_S = 10.0
 _STOP_ATTEMPTS = 3
+_WAKING_S = 0.5
 
 
 def when_ready(attempt: Callable[[], T], seconds: float = 0, start_up: float = _START_UP_GRACE_S) -> T:
@@ -41,7 +42,7 @@ def draft_error(seat: Seat) -> PaneNotReady:
 
 
 def inspect(seat: Seat, cursor: Cursor, ours: Encoded | None = None, coming: Encoded | None = None) -> View:
-    """Raise unless the pane can take a turn, such as `coming`. Text of `ours` in the composer is no obstacle."""
+    """Raise unless the pane can take a turn, such as `coming`. A draft of `ours` is no obstacle."""
     seat.check_listening()
     screen, view, draft = seat.composer(cursor)
     if draft.strip() and (not ours or holds(view, ours) is Holds.OTHER):
@@ -98,14 +99,22 @@ def withdraw(seat: Seat, cursor: Cursor, ours: Encoded) -> None:
         empty(seat, cursor, inspect(seat, cursor, ours), ours)
 
 
-def stop(seat: Seat, cursor: Cursor) -> bool:
-    """Interrupt the agent's turn; whether it has come to rest."""
+def stop(seat: Seat, cursor: Cursor, stopping_background: Callable[[], None] = lambda: None) -> bool:
+    """Interrupt the agent's turn, and its subagents; whether it has come to rest."""
 
     def at_rest() -> bool:
-        return seat.activity(cursor).doing not in (Doing.BUSY, Doing.WAITING)
+        return not seat.is_running(cursor)
 
     # A first Escape may only leave an editor's insert mode.
     for _ in range(_STOP_ATTEMPTS):
+        if subagents := seat.runtime.stop_background_keys(seat.look()):
+            seat.check_listening()
+            stopping_background()
+            for keys in subagents:
+                press(seat, keys, patience=0.5)
+            # Told that they were stopped, the agent may begin another turn.
+            poll(at_rest, seat.runtime.record_lag_s)
+            poll(lambda: not at_rest(), _WAKING_S)
         for keys in seat.runtime.interrupt_keys:
             if at_rest():
                 return True

@@ -189,7 +189,8 @@ class Delivery:
     def _missing(self) -> Holds | None:
         """What the composer holds of our text, once that is certain; None to type nothing."""
         found = holds(composer.inspect(self.seat, self.cursor, self.ours), self.ours)
-        if found is Holds.WHOLE:
+        unread_enter = self.turn.stage is Stage.SUBMIT and self.seat.runtime.enters_pile_up
+        if found is Holds.WHOLE and not unread_enter:
             return found
         try:
             # A slow agent, with our paste still unread, looks just like a cleared composer.

@@ -18,7 +18,7 @@ class Holds(Enum):
     OTHER = auto()
 
 
-def _squash(text: str) -> str:
+def squash(text: str) -> str:
     """What survives being drawn: composers wrap lines, and terminals differ over symbols and accents."""
     return re.sub(r"[^\w!-~]+", "", unicodedata.normalize("NFKD", text))
 
@@ -26,12 +26,12 @@ def _squash(text: str) -> str:
 def holds(view: View, encoded: Encoded) -> Holds:
     if not (view.draft or "").strip():
         return Holds.NOTHING
-    draft = _squash(view.draft or "")
+    draft = squash(view.draft or "")
     if _is_whole(draft, encoded, view.scrolled):
         return Holds.WHOLE
-    text = _squash("".join(encoded.pieces))
-    labelled = _squash("".join([*encoded.pieces[:1], *encoded.collapsed[1:]]))
-    opening = _squash(encoded.pieces[0])[:_TELLING_LENGTH]
+    text = squash("".join(encoded.pieces))
+    labelled = squash("".join([*encoded.pieces[:1], *encoded.collapsed[1:]]))
+    opening = squash(encoded.pieces[0])[:_TELLING_LENGTH]
     for form, shown in ((text, draft), (labelled, _unnumbered(draft))):
         begun = form.startswith(shown) and shown.startswith(opening)
         if shown and (begun or (len(shown) >= _TELLING_LENGTH and shown in form)):
@@ -52,8 +52,8 @@ def _label_at_end(draft: str, label: str) -> str:
 def _is_whole(draft: str, encoded: Encoded, scrolled: bool) -> bool:
     """Matches from the end, which is the part that a scrolled composer shows."""
     for index in reversed(range(len(encoded.pieces))):
-        label = _squash(encoded.collapsed[index]) if encoded.collapsed else ""
-        piece = _label_at_end(draft, label) or _squash(encoded.pieces[index])
+        label = squash(encoded.collapsed[index]) if encoded.collapsed else ""
+        piece = _label_at_end(draft, label) or squash(encoded.pieces[index])
         if scrolled and draft and piece.endswith(draft):
             return True
         if not draft.endswith(piece):

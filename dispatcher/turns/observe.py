@@ -33,7 +33,7 @@ def observe(seat: Seat, turn: Turn, text: Callable[[], str]) -> Observation:
     # In this order: whatever the agent wrote before it died, or went idle, is read.
     alive = seat.is_alive()
     if turn.stage > Stage.INTENT:
-        progress, successor = advance(seat, progress, text)
+        progress, successor = advance(seat, progress, text, _just_submitted(seat, turn))
     if successor:
         state, detail = _closed(progress) or (State.INTERRUPTED, "someone typed the next turn")
         return Observation(state, detail, progress, successor=successor)
@@ -46,6 +46,10 @@ def observe(seat: Seat, turn: Turn, text: Callable[[], str]) -> Observation:
     before = f" after turn {turn.number} ended ({ended[0]})" if ended else ""
     detail = f"{seat} is gone{before}; `dispatch-ticket resume {turn.dispatch_id}` reopens it"
     return Observation(State.GONE, detail, progress)
+
+
+def _just_submitted(seat: Seat, turn: Turn) -> bool:
+    return turn.stage is Stage.SUBMIT and time.time() - turn.typed_at < seat.runtime.record_lag_s
 
 
 def _closed(progress: Progress) -> tuple[State, str] | None:
@@ -80,13 +84,9 @@ def _at_end(turn: Turn, progress: Progress, activity: Activity) -> tuple[State, 
     if activity.doing is Doing.BACKGROUND:
         return State.PARKED, "the turn ended with background work still running"
     if now < end.wake_at + _WAKE_UP_LATE_S:
-        return (
-            State.PARKED,
-            f"the turn ended with a wake-up set for {time.strftime('%X', time.localtime(end.wake_at))}",
-        )
-    if (end.background or turn.state is State.PARKED) and now - (
-        activity.since or progress.heard_at
-    ) < _WAKING_S:
+        return State.PARKED, "the turn ended with a wake-up pending"
+    idle_s = now - (activity.since or progress.heard_at)
+    if (end.background or turn.state is State.PARKED) and idle_s < _WAKING_S:
         return None
     return State.DONE, end.detail
 
@@ -119,7 +119,7 @@ def _without_end(
 def _blocked(seat: Seat, turn: Turn, dialog: Dialog) -> str:
     if dialog.kind is DialogKind.QUESTION:
         return f"{summary(dialog)}; reply with `dispatch-ticket answer {turn.dispatch_id} CHOICE`"
-    return f"{summary(dialog)}; a person answers it after `{seat.pane.attach_command()}`"
+    return seat.leave_to_person(dialog)
 
 
 def left_no_record(turn: Turn, progress: Progress, activity: Activity) -> bool:
@@ -137,7 +137,7 @@ def _stalled(seat: Seat, turn: Turn, progress: Progress, activity: Activity) -> 
     if turn.stage is not Stage.SUBMIT:
         dialog = dialog or seat.runtime.view(seat.look()).dialog
     if dialog:
-        detail = f"{summary(dialog)}; a person answers it after `{seat.pane.attach_command()}`, then runs {resubmit}"
+        detail = f"{seat.leave_to_person(dialog)}, then runs {resubmit}"
     elif not underway and left_no_record(turn, progress, activity):
         detail = f"{seat} ran something, but its record holds no receipt. {seat.drift()}"
     else:

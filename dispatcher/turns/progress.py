@@ -16,6 +16,7 @@ from dispatcher.runtimes.base import (
     Reply,
 )
 from dispatcher.store.ledger import State
+from dispatcher.turns.drafts import squash
 from dispatcher.turns.seat import Seat
 
 _SAMPLE = 60
@@ -33,7 +34,7 @@ class Progress(NamedTuple):
     dropped: bool = False
     reply: str | None = None
     end: Ended | None = None
-    sealed: bool = False  # Its agent died: what a new one writes is not of this turn.
+    sealed: bool = False  # We ended it ourselves: nothing that the agent writes later is of this turn.
     verdict: tuple[str, str] | None = None  # The state and detail that the turn closed with.
 
     @classmethod
@@ -45,6 +46,13 @@ class Progress(NamedTuple):
         )
 
     @property
+    def went_wrong(self) -> bool:
+        return self.end is not None and self.end.state is not State.DONE
+
+    def cut_short(self, detail: str) -> "Progress":
+        return self._replace(end=Ended(State.INTERRUPTED, detail), verdict=None, sealed=True)
+
+    @property
     def returned(self) -> bool:
         """Whether the agent no longer has the text: it says so, or was stopped before the model answered."""
         if self.dropped and not self.fault:
@@ -54,21 +62,26 @@ class Progress(NamedTuple):
 
 
 class Successor(NamedTuple):
-    """A later turn that someone typed into the pane."""
+    """A later turn: typed into the pane, or begun by the agent itself after an error or an interrupt."""
 
     text: str
-    cursor: Cursor
+    progress: Progress
+    typed_at: float = 0
 
 
-def advance(seat: Seat, progress: Progress, text: Callable[[], str]) -> tuple[Progress, Successor | None]:
+def advance(
+    seat: Seat, progress: Progress, text: Callable[[], str], just_submitted: bool = False
+) -> tuple[Progress, Successor | None]:
     """Read on, up to the next turn if there is one."""
     awaited = None if progress.received or progress.rejected else seat.encode(text())
     for event, cursor in seat.runtime.read(seat.agent, progress.cursor, awaited):
         if event is not None:
             if awaited and not (progress.received or progress.rejected):
-                progress = _before_receipt(seat, progress, event, awaited)
+                progress = _before_receipt(seat, progress, event, awaited, just_submitted)
             elif isinstance(event, Prompt) and not event.local:
-                return progress, Successor(event.text, cursor)
+                return progress, Successor(event.text, Progress(cursor, time.time(), received=True), event.at)
+            elif isinstance(event, Reply) and progress.went_wrong and not progress.sealed:
+                return progress, Successor("", _after_receipt(Progress(cursor, received=True), event))
             else:
                 progress = _after_receipt(progress, event)
         progress = progress._replace(cursor=cursor)
@@ -80,7 +93,9 @@ def advance(seat: Seat, progress: Progress, text: Callable[[], str]) -> tuple[Pr
     return progress, None
 
 
-def _before_receipt(seat: Seat, progress: Progress, event: Event, ours: Encoded) -> Progress:
+def _before_receipt(
+    seat: Seat, progress: Progress, event: Event, ours: Encoded, just_submitted: bool
+) -> Progress:
     if not isinstance(event, Prompt | Rejected):
         return progress
     progress = progress._replace(heard_at=time.time())
@@ -92,7 +107,8 @@ def _before_receipt(seat: Seat, progress: Progress, event: Event, ours: Encoded)
         fault = f"{event.detail}; {seat.runtime.unknown_command_fix(ours.command)}"
         return progress._replace(rejected=True, unknown_command=True, fault=fault)
     whole = seat.runtime.arrived_whole(ours, event.text)
-    if not whole and not _resembles(ours, event.text):
+    # What follows our own Enter at once is ours, however the agent changed it: it must never be pasted again.
+    if not (whole or (just_submitted and not event.local) or _resembles(ours, event.text)):
         return progress
     fault = event.fault or ("" if whole else _difference(ours.expected, event.text))
     return progress._replace(received=True, fault=fault, local=ours.command in LOCAL_COMMANDS)
@@ -108,15 +124,13 @@ def _after_receipt(progress: Progress, event: Event) -> Progress:
         return heard._replace(replied=True, dropped=False, reply=event.text or progress.reply, end=None)
     if isinstance(event, Ended) and (not event.local or (progress.local and not progress.end)):
         # Some agents follow an error or an interrupt with their ordinary end.
-        return (
-            progress if progress.end and progress.end.state is not State.DONE else heard._replace(end=event)
-        )
+        return progress if progress.went_wrong else heard._replace(end=event)
     return progress
 
 
 def _resembles(ours: Encoded, recorded: str) -> bool:
     """Whether a prompt that is not our text is our text altered, and not a person's own."""
-    expected, recorded = "".join(ours.expected.split()), "".join(recorded.split())
+    expected, recorded = (squash(text) or text.strip() for text in (ours.expected, recorded))
     starts = (0, len(expected) // 2, len(expected) - _SAMPLE) if len(expected) > _SAMPLE else (0,)
     cut_short = len(recorded) > 1 and expected.startswith(recorded)
     return cut_short or any(expected[start : start + _SAMPLE] in recorded for start in starts)

@@ -13,6 +13,7 @@ from dispatcher.store import markers
 from dispatcher.store.ledger import State, Turn
 from dispatcher.store.markers import Marker
 from dispatcher.turns.tracker import Tracker
+from dispatcher.turns.verify import worktree_status
 
 TIMED_OUT = 7
 _EXIT_CODES = {State.DONE: 0, State.WORKING: 0, State.STALLED: 4, State.BLOCKED: 6, State.PARKED: 6}
@@ -90,7 +91,7 @@ def report(tracker: Tracker, turn: Turn, now: work.Status | None = None) -> Disp
     marker, worktree = tracker.marker, Path(tracker.marker.worktree)
     commits, dirty = 0, False
     with contextlib.suppress(BadInput):
-        now = now or worktree_status(marker)
+        now = tracker.verified or now or worktree_status(marker)
         first = tracker.baseline(turn._replace(number=1))
         commits = len(work.own_commits(worktree, first.head, now, marker.base))
         dirty = bool(work.since(worktree, first, now.changed))
@@ -116,11 +117,3 @@ def worktree_statuses(live: list[Marker]) -> Iterator[work.Status]:
 
     with ThreadPoolExecutor() as pool:
         yield from pool.map(worktree_status, live)
-
-
-def worktree_status(marker: Marker) -> work.Status:
-    """That of a worktree that has been deleted is empty."""
-    with contextlib.suppress(BadInput):
-        if Path(marker.worktree, ".git").exists():
-            return work.status(Path(marker.worktree))
-    return work.Status(None, None, [])

@@ -91,8 +91,16 @@ class Seat(NamedTuple):
     def encode(self, text: str) -> Encoded:
         return self.runtime.encode_for(self.agent, text)
 
+    def whole_frame(self) -> Screen:
+        """A frame that is caught half drawn shows neither a composer nor a dialog."""
+        drawn = poll(lambda: self.runtime.view(seen := self.look()) != View() and seen, _FRAME_S)
+        return drawn or self.look()
+
     def activity(self, cursor: Cursor, screen: Screen | None = None) -> Activity:
         return self.runtime.activity(self.agent, cursor, lambda: screen or self.look())
+
+    def is_running(self, cursor: Cursor) -> bool:
+        return self.activity(cursor).doing in (Doing.BUSY, Doing.WAITING)
 
     def check_listening(self) -> None:
         """Keys would reach the agent, not a shell."""
@@ -107,15 +115,13 @@ class Seat(NamedTuple):
 
     def composer(self, cursor: Cursor) -> tuple[Screen, View, str]:
         """The screen, its composer and the draft there, provided that the agent is at rest with no dialog."""
-        # A frame that is caught half drawn shows neither a composer nor a dialog.
-        drawn = poll(lambda: self.runtime.view(seen := self.look()) != View() and seen, _FRAME_S)
-        screen = drawn or self.look()
+        screen = self.whole_frame()
         view, activity = self.runtime.view(screen), self.activity(cursor, screen)
         if not self.process.is_alive():
             raise Gone(f"{self} has exited")
         attach = f"`{self.pane.attach_command()}`"
         if dialog := activity.dialog or view.dialog:
-            raise InDialog(f"{self} shows a {summary(dialog)}; a person answers it after {attach}")
+            raise InDialog(f"{self} shows a {self.leave_to_person(dialog)}")
         if activity.doing in (Doing.BUSY, Doing.WAITING):
             raise PaneNotReady(
                 f"{self} is in a turn; `wait` for it, `interrupt` it, or add --when-ready SECONDS"
@@ -126,6 +132,9 @@ class Seat(NamedTuple):
         if activity.doing is Doing.UNKNOWN:
             raise (Starting if young else PaneNotReady)(f"{self} does not report its state. {self.drift()}")
         return screen, view, view.draft
+
+    def leave_to_person(self, dialog: Dialog) -> str:
+        return f"{summary(dialog)}; a person answers it after `{self.pane.attach_command()}`"
 
     def drift(self) -> str:
         return (

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class Tracker:
         self._signature: list[tuple[int, int]] = []
         self._news_at = self._observed_at = 0.0
         self.seen: Observation
+        self.verified: work.Status | None = None  # The worktree, if the last refresh looked at it.
 
     @cached_property
     def seat(self) -> Seat:
@@ -103,23 +104,43 @@ class Tracker:
             turn = self.latest()
             assert turn, "only dispatches with a turn are tracked"
             self._mind(turn)
+            self.verified = None
             while True:
                 turn = self._record(turn, announce_stall)
                 if not (typed := self.seen.successor):
                     return turn
-                progress = Progress(typed.cursor, time.time(), received=True)
+                start = self.baseline(turn)
+                if turn.state is State.DONE and typed.typed_at:
+                    start = work.forgiving(Path(self.marker.worktree), start, typed.typed_at)
                 turn = self._add(
-                    typed.text, progress, None, gated=False, stage=Stage.SUBMIT, state=State.WORKING
+                    typed.text, typed.progress, start, gated=False, stage=Stage.SUBMIT, state=State.WORKING
                 )
+
+    def amend(self, change: Callable[[Progress], Progress]) -> None:
+        """Correct what the record says of the latest turn."""
+        with self.recording():
+            if turn := self.latest():
+                self.ledger.update(turn, progress=change(Progress.load(turn.progress))._asdict())
+
+    def _shortfalls(self, turn: Turn, progress: Progress) -> list[str]:
+        # `/compact` and `/clear` do no work, but must not hide what the turn before them left undone.
+        before = progress.local and self.ledger.turn(turn.token, turn.number - 1)
+        if progress.local and not (before and before.state is State.INCOMPLETE):
+            return []
+        self.verified = verify.worktree_status(self.marker)
+        return verify.shortfalls(self.repo, self.ledger, self.marker, self.baseline(turn), self.verified)
 
     def _record(self, turn: Turn, announce_stall: bool) -> Turn:
         seen = observe(self.seat, turn, lambda: self.text(turn))
         state, detail, progress = seen.state, seen.detail, seen.progress
         if state.is_over and state is not State.GONE and not progress.verdict:
-            if state is State.DONE and not progress.local:
-                faults = verify.shortfalls(self.repo, self.ledger, self.marker, self.baseline(turn))
-                state, detail = (State.INCOMPLETE, "; ".join(faults)) if faults else (state, detail)
+            if state is State.DONE and (faults := self._shortfalls(turn, progress)):
+                state, detail = State.INCOMPLETE, "; ".join(faults)
             progress = progress._replace(verdict=(state, detail))
+        elif state is State.PARKED:
+            # It may stay so for good, as with a dev server, so its output is delivered now.
+            known = turn.state is State.PARKED and progress.heard_at == turn.progress["heard_at"]
+            detail = turn.detail if known else "; ".join([detail, *self._shortfalls(turn, progress)])
         self.seen = seen._replace(state=state, detail=detail, progress=progress)
         changes: dict[str, object] = {}
         if progress != Progress.load(turn.progress) or (state, detail) != (turn.state, turn.detail):
@@ -164,7 +185,7 @@ class Tracker:
         return lock_path(self.repo, f"{turn.token}-{turn.number}.watcher")
 
     def ensure_watcher(self, turn: Turn) -> Turn:
-        """The watcher inherits this turn's lock, so there is never a second one, nor a gap before the first."""
+        """The watcher inherits this turn's lock, so there is never a second one, even as it starts."""
         if turn.state.is_over:
             return turn
         with try_lock(self.watcher_lock(turn)) as descriptor:
@@ -193,7 +214,7 @@ class Tracker:
         return signature
 
     def is_due(self, longest: float = _LONGEST_UNOBSERVED_S) -> bool:
-        """Whether to observe again: on news, and ever more rarely after it, since some evidence is no file."""
+        """Whether to observe again: on news, and ever more rarely after it: not all evidence is a file."""
         pause = min(max((self._observed_at - self._news_at) / 4, 0.01), longest)
         return time.monotonic() - self._observed_at >= pause or self._stat() != self._signature
 

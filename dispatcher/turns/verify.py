@@ -1,5 +1,6 @@
 """Verify by artifact: a turn is done only if its output is there and its changes are its own to make."""
 
+import contextlib
 from pathlib import Path
 
 from dispatcher import fence, work
@@ -17,18 +18,32 @@ def listed(paths: list[str]) -> str:
     return ", ".join(paths[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
-def shortfalls(repo: Repo, ledger: Ledger, marker: Marker, start: work.Baseline) -> list[str]:
+def worktree_status(marker: Marker) -> work.Status:
+    """That of a worktree that has been deleted or damaged is empty."""
+    with contextlib.suppress(BadInput):
+        if Path(marker.worktree, ".git").exists():
+            return work.status(Path(marker.worktree))
+    return work.Status(None, None, [])
+
+
+def shortfalls(
+    repo: Repo, ledger: Ledger, marker: Marker, start: work.Baseline, now: work.Status
+) -> list[str]:
     """Why the turn is incomplete, if it is. Copies the output to the main checkout."""
-    worktree = Path(marker.worktree)
-    if not (worktree / ".git").exists():
+    if not (now.head or now.branch):
         return [
-            f"the worktree {worktree} has been deleted; `dispatch-ticket close {marker.id}` frees the claim"
+            f"{marker.worktree} is deleted or damaged; `dispatch-ticket close {marker.id}` frees the claim"
         ]
     found = []
+    if marker.branch and now.branch not in (marker.branch, start.branch):
+        where = f"the branch {now.branch}" if now.branch else "a detached HEAD"
+        found.append(f"the worktree is on {where}; have the agent bring its work to {marker.branch}")
     try:
         if marker.output_path and (fault := _deliver_output(repo, ledger, marker, marker.output_path)):
             found.append(fault)
-        if marker.shared_paths is not None and (strays := _outside_footprint(repo, ledger, marker, start)):
+        if marker.shared_paths is not None and (
+            strays := _outside_footprint(repo, ledger, marker, start, now)
+        ):
             found.append(
                 f"changed outside the footprint: {listed(strays)}; have the agent undo that, "
                 f"or grant it with `dispatch-ticket say {marker.id} --add-footprint PATH`"
@@ -38,11 +53,13 @@ def shortfalls(repo: Repo, ledger: Ledger, marker: Marker, start: work.Baseline)
     return found
 
 
-def _outside_footprint(repo: Repo, ledger: Ledger, marker: Marker, start: work.Baseline) -> list[str]:
+def _outside_footprint(
+    repo: Repo, ledger: Ledger, marker: Marker, start: work.Baseline, now: work.Status
+) -> list[str]:
     worktree = Path(marker.worktree)
     return [
         path
-        for path in work.own_changes(worktree, start, marker.base)
+        for path in work.own_changes(worktree, start, now, marker.base)
         if not fence.may_change(path, marker.footprint, marker.shared_paths, marker.output_path)
         # The main checkout also receives other agents' outputs.
         and not (worktree == repo.main and _is_our_copy(ledger, worktree, path))

@@ -42,6 +42,7 @@ def test_launch_fence_verify_resume_and_close(world):
     assert world.json("say", ID, "Carry on.", "--wait")["state"] == "done"
     assert world.model.requests[-1].text.count("marker 4711") == 1
 
+    assert world.json("say", ID, "/clear", "--wait")["state"] == "done"
     assert "sneaked.py" in world.run("close", ID, code=1).stderr
     (saved,) = world.json("close", ID, "--force")["saved"]
     assert "sneaked.py" in world.git("ls-tree", "--name-only", saved)
@@ -68,3 +69,15 @@ def test_two_researchers_at_once_keep_their_receipts_and_their_quotas(world):
     assert ran == (["a0", "a1", "b0", "b1"] if world.agent.fenced else ["a0", "a1", "a2", "b0", "b1", "b2"])
     world.run("fleet", fleet, "--close")
     assert world.markers() == []
+
+
+def test_a_resumed_and_kept_pane_takes_the_next_ticket_afresh(world):
+    world.run("send", world.ticket(spec="First (marker 4711)."), "--wait")
+    world.kill_tmux()
+    world.await_state(ID, "gone")
+    pane = world.json("resume", ID)["pane"]
+    world.run("close", ID, "--keep")
+    done = world.json("send", world.ticket("T-2"), "--pane", pane, "--fresh", "--wait")
+    assert (done["state"], done["branch"], done["fenced"]) == ("done", "t-2", world.agent.fenced)
+    assert world.agent.ran_skill(world.model.requests[-1], "implement")
+    assert "4711" not in world.model.requests[-1].text

@@ -58,6 +58,7 @@ def test_keep_frees_the_claim_and_leaves_the_files(world, worktree):
     world.write(worktree / "draft.txt", "mine")
     assert world.json("close", ID, "--keep")["kept"] == ["pane", "worktree", "branch"]
     assert (world.markers(), (worktree / "draft.txt").read_text()) == ([], "mine")
+    assert "another agent" in world.json("send", world.ticket())["warnings"][0]
 
 
 def test_all_are_closed_or_none(world, worktree):
@@ -84,10 +85,13 @@ def test_a_deleted_worktree_is_no_dead_end(world, worktree):
     world.run("send", world.ticket(), "--wait")
 
 
-def test_a_commit_left_behind_on_no_branch_is_named_and_saved(world, worktree):
+@pytest.mark.parametrize("folder_deleted", [False, True])
+def test_a_commit_left_behind_on_no_branch_is_named_and_saved(world, worktree, folder_deleted):
     world.git("switch", "-q", "--detach", cwd=worktree)
     world.git("commit", "--allow-empty", "-qm", "Left behind", cwd=worktree)
     world.git("switch", "-q", "t-1", cwd=worktree)
+    if folder_deleted:
+        shutil.rmtree(worktree)
     assert "no branch" in world.run("close", ID, code=1).stderr
     (ref,) = world.json("close", ID, "--force")["saved"]
     assert "Left behind" in world.git("log", "--format=%s", ref)

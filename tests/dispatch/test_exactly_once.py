@@ -24,6 +24,7 @@ def test_lost_enter(world, relayed):
     (lose := world.root / "lose-enter").touch()
     world.run("send", world.brief(), "--pane", relayed, "--receipt-timeout", 0.3, code=4)
     world.run("wait", ID, code=4)
+    assert f"resubmit {ID}" in world.run("send", world.brief(), "--pane", relayed, code=1).stderr
     lose.unlink()
     world.run("resubmit", ID)
     arrived_once(world)

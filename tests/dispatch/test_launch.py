@@ -96,7 +96,8 @@ def test_a_failure_at_any_step_removes_what_was_made_and_nothing_else(world, fau
 def test_a_branch_that_is_checked_out_elsewhere_is_left_alone(world):
     world.worktree("t-1")
     before = traces(world)
-    assert world.run("send", world.ticket(), code=None).returncode in (1, 2)
+    for dry_run in ([], ["--dry-run"]):
+        assert "checked out in" in world.run("send", world.ticket(), *dry_run, code=1).stderr
     assert traces(world) == before
 
 
@@ -160,3 +161,11 @@ def test_the_agent_gets_the_callers_settings_and_no_key_stays_on_disk(world):
     world.window(["cat"], world.repo)
     assert world.json("send", world.ticket(), "--wait", env={"ANTHROPIC_API_KEY": key})["state"] == "done"
     assert not any(key.encode() in path.read_bytes() for path in world.state.rglob("*") if path.is_file())
+
+
+def test_in_a_bare_repository_the_checkout_of_its_head_is_the_main_one(world):
+    bare, main = world.root / "bare.git", world.root / "checkout"
+    world.git("clone", "-q", "--bare", ".", str(bare))
+    world.git("worktree", "add", "-q", str(main), "main", cwd=bare)
+    plan = world.json("send", world.ticket(), "--dry-run", cwd=main)
+    assert plan["worktree"] == str(main / ".dispatch/worktrees" / ID)

@@ -172,3 +172,19 @@ def test_socket_option_names_the_server(world):
     assert not world.tmux_runs()
     world.run("say", ID, "more", "--wait", cwd=sent["worktree"] + "/src")
     world.run("close", ID, cwd=sent["worktree"])
+
+
+def test_a_short_pane_takes_a_brief_and_a_short_line_and_refuses_what_it_would_mangle(world, pane):
+    world.tmux("resize-window", "-t", pane, "-x", "80", "-y", "9")
+    world.run("send", world.brief(), "--pane", pane, "--wait", "--when-ready", 5)
+    world.run("say", ID, "a short line", "--wait")
+    for text in ("two\nlines", "long " * 200):
+        assert "rows" in world.run("say", ID, text, code=3).stderr
+
+
+def test_a_tall_follow_up_in_the_classic_renderer(world):
+    world.agent.settings(world, tui="default")
+    world.run("send", world.ticket(), "--wait")
+    text = "\n".join(f"line {number}" for number in range(200))
+    world.run("say", ID, text, "--wait")
+    assert text in world.model.requests[-1].text

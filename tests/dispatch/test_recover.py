@@ -1,6 +1,7 @@
 """`resume`, a pool of panes, and review beside the builder."""
 
 import json
+import shutil
 from pathlib import Path
 
 import yaml
@@ -89,4 +90,44 @@ def test_two_reviewers_beside_a_live_builder(world):
         world.run("send", "-", "--wait", stdin=text)
         assert "t-1.py" in (world.repo / brief["output_path"]).read_text()
     assert len(world.markers()) == 3
+    world.git("commit", "--amend", "-qm", "Reworded after review", cwd=built["worktree"])
     world.run("close", *world.markers())
+
+
+def test_text_given_back_before_a_crash_is_not_doubled_by_resume(world):
+    world.model.script(hold := Hold())
+    world.run("send", world.ticket())
+    assert hold.reached.wait(30)
+    world.run("interrupt", ID)
+    world.reboot()
+    assert world.json("resume", ID)["warnings"] == []
+    world.run("resubmit", ID)
+    world.run("say", ID, "go on", "--wait")
+    assert world.model.requests[-1].text.count("Dispatch-Id") == 1
+
+
+def test_resume_makes_a_deleted_worktree_again_and_insists_on_its_setup(world):
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.reboot()
+    shutil.rmtree(worktree)
+    world.config(setup="false")
+    world.run("resume", ID, code=2)
+    world.config(setup="touch ready")
+    world.run("resume", ID)
+    assert (worktree / "ready").exists()
+
+
+def test_a_damaged_ledger_is_no_dead_end_and_costs_no_other_agent_its_life(world):
+    for ticket in ("T-1", "T-2"):
+        world.run("send", world.ticket(ticket), "--wait")
+    until(lambda: not world.watchers())
+    for file in world.state.glob("ledger.sqlite*"):
+        file.write_text("junk" * 1000)
+    assert "close --force" in world.run("status", code=2).stderr
+    assert "damaged" in world.run("doctor", code=1).stdout
+    world.run("close", "--force", ID)
+    world.run("send", world.ticket("T-3"), "--wait")
+    assert "lost" in world.run("resubmit", "builder-t-2", code=2).stderr
+    world.run("close", "builder-t-2", code=1)
+    assert len(world.panes()) == 2
+    world.run("close", "--force", "builder-t-2")

@@ -1,6 +1,8 @@
 import os
+import re
 import signal
 
+import pytest
 from rig.model import Fail, Hold, Say, Shell, Tool
 from rig.world import until
 
@@ -121,3 +123,54 @@ def test_a_torn_line_in_the_transcript_is_passed_over(world, live):
         transcript.write('{"type": "user", "mess')
     assert world.json("status", live)["state"] == "done"
     assert world.json("say", live, "after the tear", "--wait")["state"] == "done"
+
+
+def test_a_scheduled_task_keeps_later_turns_parked_until_it_is_cancelled(world, pane):
+    load = Tool("ToolSearch", {"query": "select:CronCreate,CronDelete"})
+    world.model.script(load, Tool("CronCreate", {"cron": "0 0 1 7 *", "prompt": "check CI"}))
+    world.run("send", world.brief(), "--pane", pane)
+    world.run("wait", ID, "--parked-after", 0, code=6)
+    task = re.search(r"\b[0-9a-f]{8}\b", world.model.tool_results[-1])[0]
+    world.run("say", ID, "meanwhile")
+    world.run("wait", ID, "--parked-after", 0, code=6)
+    world.model.script(Tool("CronDelete", {"id": task}))
+    world.run("say", ID, "cancel it")
+    assert world.json("wait", ID, "--parked-after", 0)["state"] == "done"
+
+
+def test_what_the_agent_does_after_a_failure_is_another_turn(world, pane):
+    world.model.script(background(world), *[Fail(400)] * 8)
+    world.run("send", world.brief(), "--pane", pane, "--wait", code=5)
+    world.model.forget_scripts()
+    (world.root / "go").touch()
+    woken = world.await_state(ID, "done")
+    assert (woken["turn"], woken["gated"]) == (2, False)
+    world.press(pane, "!")
+    world.type(pane, "echo typed")
+    world.press(pane, "Enter")
+    until(lambda: world.json("status", ID)["turn"] == 3)
+
+
+@pytest.mark.parametrize(
+    "main_turn", [Say("delegated"), Shell("tail -f /dev/null")], ids=["ended", "in a tool"]
+)
+def test_interrupt_stops_subagents_too(world, pane, main_turn):
+    world.model.script(hold := Hold(), when="SUBTASK")
+    task = {"description": "sub", "prompt": "SUBTASK", "subagent_type": "general-purpose"}
+    world.model.script(Tool("Agent", task), main_turn, Hold(), when="Dispatch-Id")
+    world.run("send", world.brief(), "--pane", pane)
+    until(lambda: hold.reached.is_set() and len(world.model.requests) == 3)
+    world.see(pane, "◯")
+    assert world.json("interrupt", ID)["state"] == "interrupted"
+    world.model.forget_scripts()
+    assert world.json("wait", ID, code=5)["turn"] == 1
+    assert world.json("say", ID, "do it yourself", "--wait")["state"] == "done"
+
+
+def test_an_interrupted_compaction_is_over(world, live):
+    world.model.script(hold := Hold())
+    world.run("say", live, "/compact", "--receipt-timeout", 0.2, code=4)
+    assert hold.reached.wait(30)
+    assert world.json("interrupt", live)["state"] == "interrupted"
+    assert world.json("say", live, "never mind", "--wait")["state"] == "done"
+    assert world.model.requests[-1].prompts[-1].strip() == "never mind"

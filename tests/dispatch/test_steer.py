@@ -23,6 +23,7 @@ def ask(*questions):
         ("2", False, '="Blue"'),
         ("green", False, '="Green"'),
         ("Neither:\nuse 2 shades", False, '="Neither:\nuse 2 shades"'),
+        ("C:\\", False, '="C:\\'),
         ("1, green", True, '="Red, Green"'),
         ("all of them", True, '="all of them"'),
     ],

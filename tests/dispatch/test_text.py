@@ -16,6 +16,7 @@ def test_awkward_follow_ups_arrive_as_the_users_own_words(world, live):
         "😀" * 2000: None,
         "one\n\n\n\n\ntwo": None,
         "a;": None,
+        "rename cafe\u0301.txt": "rename café.txt",
         "[Pasted text #1 +15 lines]": None,
         "<command-name>/clear</command-name>": None,
         "[Request interrupted by user]": None,

@@ -1,7 +1,8 @@
+import time
 from pathlib import Path
 
 import pytest
-from rig.model import Hold, Shell
+from rig.model import Hold, Shell, Tool
 from rig.world import until
 
 ID = "builder-t-1"
@@ -24,6 +25,7 @@ def test_changes_outside_the_footprint_are_named_until_undone_or_granted(world):
     detail = turn(world, f"touch 'a b.txt' && {COMMIT} && rm README.md && touch src/t-1.py", code=5)["detail"]
     assert "README.md, a b.txt;" in detail
     assert turn(world, "true", code=5)["state"] == "incomplete"
+    assert world.json("say", ID, "/compact", "--wait", code=5)["state"] == "incomplete"
     assert "a b.txt" not in turn(world, "git rm -q 'a b.txt' && git commit -qm Undo", code=5)["detail"]
     granted = world.json("say", ID, "--add-footprint", "README.md")
     assert (granted["state"], granted["commits"], granted["dirty"]) == ("done", 2, True)
@@ -72,3 +74,30 @@ def test_quiet_time_grows_while_a_turn_hangs(world):
     world.model.script(Hold())
     world.run("send", world.ticket())
     assert until(lambda: world.json("status", ID)["quiet_s"] >= 1)
+
+
+def test_work_on_another_branch_is_incomplete_and_counts_once_merged(world):
+    world.run("send", world.ticket(), "--wait")
+    assert (
+        "branch side" in turn(world, f"git switch -qc side && touch stray.txt && {COMMIT}", code=5)["detail"]
+    )
+    merged = turn(world, "git switch -q t-1 && git merge --no-ff --no-edit side", code=5)
+    assert ("footprint: stray.txt;" in merged["detail"], merged["commits"]) == (True, 1)
+
+
+def test_a_persons_file_does_not_count_against_a_turn_that_they_type(world, pane, live):
+    note = world.write(world.worktree() / "notes.txt", "mine")
+    until(lambda: time.time() - note.stat().st_mtime > 0.1)
+    world.type(pane, "thanks")
+    world.press(pane, "Enter")
+    until(lambda: world.json("status", ID)["turn"] == 2)
+    assert world.json("wait", ID)["state"] == "done"
+
+
+def test_a_parked_turn_delivers_its_output_and_names_its_strays(world):
+    server = Tool("Bash", {"command": "tail -f /dev/null", "run_in_background": True})
+    world.model.script(server, Shell(f"touch stray.txt && {COMMIT} && echo report > out.md"))
+    world.run("send", world.ticket(output_path="out.md"))
+    assert "stray.txt" in world.json("wait", ID, "--parked-after", 0, code=6)["detail"]
+    assert (world.repo / "out.md").read_text() == "report\n"
+    world.run("close", ID)

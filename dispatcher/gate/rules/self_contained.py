@@ -30,6 +30,7 @@ _WORTH_A_LOOK = re.compile("discussed|agreed|talked|decided|said|mentioned|told|
 # What follows the phrase names something that the agent can open: a path, a link, a ticket or a document.
 _POINTER = (
     r"(?i)\s*(?:above|below)\b"
+    r"|\s+by\s+(?-i:[A-Z])[^.\n]{0,60}(?:\d{4}|\[\d+\]|et al)"
     r"|(?:\s+\w+){0,2}?[\s,]*(?:\b(?:in|at|on|under|see)\b|[(:])\s*(?:[\w-]+\s+){0,3}?"
     r"(?:\S*[/`\[]|\S*\w\.[a-z]|#\d|[a-z]+-\d)"
     r"|\s+(?:earlier\s+)?(?:in|under)\s(?!\s*(?:[\w'-]+\s+){0,3}?"
