@@ -6,14 +6,21 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_QUICK_PROBE_S = 0.004
 
-def poll(probe: Callable[[], T], timeout: float, longest_pause: float = 0.05) -> T:
+
+def poll(
+    probe: Callable[[], T], timeout: float, longest_pause: float = 0.1, shortest_pause: float = 0.002
+) -> T:
     """The first true result of `probe`, or its last one once `timeout` seconds have passed."""
-    started = time.monotonic()
+    started = asked = time.monotonic()
     while not (result := probe()):
-        elapsed = time.monotonic() - started
-        if elapsed >= timeout:
+        now = time.monotonic()
+        if now - started >= timeout:
             break
-        # Evidence tends to come at once or much later, so the pause grows with the wait.
-        time.sleep(min(max(elapsed / 10, 0.002), longest_pause, timeout - elapsed))
+        # Evidence tends to come at once or much later, so the pause grows with the wait. A slow probe
+        # means a busy machine, whose time the agent needs more than we do.
+        pause = max((now - started) / 10, shortest_pause, (now - asked - _QUICK_PROBE_S) * 4)
+        time.sleep(min(pause, longest_pause, started + timeout - now))
+        asked = time.monotonic()
     return result

@@ -1,12 +1,16 @@
 """Runs the docs' examples. Those on briefs, rules and config are run by tests/brief/test_docs.py."""
 
+import json
 import re
 import sys
 
 import pytest
+from rig.agents import AGENTS
 from rig.pages import blocks, examples, page, play
 from rig.shop import open_shop
 from rig.world import CHECKOUT, World
+
+from dispatcher import runtimes
 
 
 def test_the_guides_day():
@@ -52,3 +56,17 @@ def test_every_link_leads_somewhere():
                 re.sub(r"[^\w -]", "", line).strip().lower() for line in re.findall(r"^#+ (.*)", text, re.M)
             ]
             assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings], (path, anchor)
+
+
+def test_the_runtimes_page_names_the_tested_versions_and_a_setting_that_works():
+    text = page("docs/runtimes.md")
+    pinned = json.loads(page("tests/rig/package.json"))["dependencies"]
+    for runtime in map(runtimes.named, AGENTS):
+        assert pinned[runtime.install_command.split()[-1]] == runtime.tested_version
+        assert f" {runtime.tested_version} |" in text
+    with World("codex") as world:
+        dry_run = ["send", world.ticket(), "--dry-run", "--runtime", "codex"]
+        world.write(world.repo / ".dispatch/roles/builder.md", "---\nruntime: claude\n---\n")
+        assert "sandbox" in world.run(*dry_run).stderr
+        world.write(world.repo / ".dispatch/roles/builder.md", blocks(text, "markdown")[0])
+        assert "sandbox" not in world.run(*dry_run).stderr

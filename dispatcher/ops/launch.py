@@ -25,7 +25,6 @@ from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
 # More agents starting at once only starve each other.
 AT_ONCE = 16
 _START_S = 60.0
-# A conversation being redrawn can look like a dialog for a moment.
 _DIALOG_STAYS_S = 0.5
 Amend = Callable[..., Marker]
 
@@ -139,7 +138,7 @@ def open_seat(
         socket, marker.workspace or "dispatch", marker.id, ["/bin/sh", str(folder / "start")], env
     )
     amend(socket=pane.socket)
-    poll(lambda: find_agent(pane) or not Process.of(pane.pid), _START_S)
+    poll(lambda: find_agent(pane) or not Process.of(pane.pid), _START_S, shortest_pause=0.02)
     if not (found := find_agent(pane)):
         raise _died(choice.runtime, pane)
     return Seat(choice.runtime, pane, found[1], Agent(found[1].pid, folder))
@@ -165,16 +164,26 @@ def _died(runtime: Runtime, pane: tmux.Pane) -> PaneNotReady:
 def await_composer(seat: Seat, ready: Callable[[], Cursor], when_ready: float) -> Cursor | None:
     """None if the new agent needs a person first, as at a trust or login dialog."""
 
+    def has_drawn() -> bool:
+        screen = seat.pane.look()
+        return not screen or bool(screen.tail(1)) or not seat.is_alive()
+
     def attempt() -> Cursor | None:
         try:
-            return composer.when_ready(ready, max(when_ready, _DIALOG_STAYS_S), start_up=0)
+            return ready()
         except Gone:
-            raise _died(seat.runtime, seat.pane) from None
-        except InDialog:
             raise
+        except InDialog:
+            # A conversation being redrawn can look like a dialog for a moment.
+            return composer.when_ready(ready, max(when_ready, _DIALOG_STAYS_S))
         except PaneNotReady:
             return None
 
-    with contextlib.suppress(InDialog):
-        return poll(attempt, _START_S, longest_pause=0.1)
-    return None
+    # Far cheaper than `ready`, while the agent needs the machine to start.
+    poll(has_drawn, _START_S, shortest_pause=0.02)
+    try:
+        return poll(attempt, _START_S, shortest_pause=0.02)
+    except Gone:
+        raise _died(seat.runtime, seat.pane) from None
+    except PaneNotReady:
+        return None

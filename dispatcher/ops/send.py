@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dispatcher import gate
+from dispatcher import gate, work
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source, as_source
 from dispatcher.brief.text import with_owned_elsewhere
@@ -39,6 +39,13 @@ class Options(NamedTuple):
     peers: Sequence[Claim] = ()  # Being sent at the same time, so perhaps not live yet.
 
 
+class _Seating(NamedTuple):
+    seat: Seat
+    cursor: Cursor | None  # None if the agent needs a person before it can take the text.
+    warnings: Sequence[str] = ()
+    baseline: work.Baseline | None = None
+
+
 def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> Dispatch:
     desk.check_writable()
     # 1. Read the brief, and resolve the pane's name.
@@ -48,11 +55,11 @@ def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> 
         # 3. The gate, or a person's override.
         warnings = _pass_gate(stake, project, brief, options)
         # 4. Check the pane, or make worktree and pane and launch the agent.
-        seat, cursor, cautions = _take_seat(stake, project, brief, target, options)
+        seating = _take_seat(stake, project, brief, target, options)
         # 5. Record the intent, and paste.
-        delivery = _record_intent(stake, brief, seat, cursor, options)
+        delivery = _record_intent(stake, brief, seating, options)
         try:
-            if cursor:
+            if seating.cursor:
                 delivery.paste()
                 # 6. Submit.
                 delivery.submit(hold_back=not options.submit)
@@ -61,7 +68,7 @@ def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> 
             delivery.watch()
         # 8. Wait for the receipt.
         delivery.await_receipt()
-        return conclude(delivery)._replace(warnings=(*warnings, *cautions))
+        return conclude(delivery)._replace(warnings=(*warnings, *seating.warnings))
 
 
 def send(
@@ -108,9 +115,8 @@ def _pass_gate(stake: claims.Stake, project: Project, brief: Compiled, options: 
     report = gate.lint(brief, project, stake.others)
     report = report._replace(findings=(*report.findings, *stake.findings))
     named = {"--pane": options.pane, "--runtime": options.runtime, "--socket": options.socket}
-    words = [word for name, value in named.items() if value for word in (name, value)] + [
-        "--fresh"
-    ] * options.fresh
+    words = [word for name, value in named.items() if value for word in (name, value)]
+    words += ["--fresh"] if options.fresh else []
     overridden = admit(project.repo, brief, report, options.override, words)
     assert stake.marker, "no override waives an id, a worktree or a claim"
     # Written with the next amendment, which comes before anything is made or typed.
@@ -122,14 +128,11 @@ def _pass_gate(stake: claims.Stake, project: Project, brief: Compiled, options: 
 
 def _take_seat(
     stake: claims.Stake, project: Project, brief: Compiled, target: attach.Target | None, options: Options
-) -> tuple[Seat, Cursor | None, Sequence[str]]:
-    """With no cursor, the agent needs a person before it can take the text."""
+) -> _Seating:
     assert stake.marker
     if target:
-        seat, cursor = attach.attach(
-            stake, target, brief.text, options.runtime, options.when_ready, options.fresh
-        )
-        return seat, cursor, ()
+        how = options.runtime, options.when_ready, options.fresh
+        return _Seating(*attach.attach(stake, target, brief.text, *how))
     from dispatcher.ops import launch
 
     choice = launch.choose(brief.role, options.runtime)
@@ -137,21 +140,20 @@ def _take_seat(
     if "worktree" not in marker.made:
         warnings += launch.check_existing_worktree(marker, brief.detached, options.socket)
     seat = launch.open_seat(project, marker, stake.amend, choice, options.socket)
-    return seat, launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready), warnings
+    baseline = work.baseline(Path(marker.worktree))  # While the agent starts.
+    cursor = launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready)
+    return _Seating(seat, cursor, warnings, baseline)
 
 
-def _record_intent(
-    stake: claims.Stake, brief: Compiled, seat: Seat, cursor: Cursor | None, options: Options
-) -> Delivery:
-    repo, marker = stake.desk.repo, stake.amend(**attach.seated(seat))
-    others = {
-        claim.id: claim for claim in (*options.peers, *markers.live_claims(repo)) if claim.id != marker.id
-    }
-    text = with_owned_elsewhere(brief.text, [*others.values()])
+def _record_intent(stake: claims.Stake, brief: Compiled, seating: _Seating, options: Options) -> Delivery:
+    repo, seat = stake.desk.repo, seating.seat
+    marker = stake.amend(**attach.seated(seat))
+    everyone = {claim.id: claim for claim in (*options.peers, *markers.live_claims(repo))}
+    text = with_owned_elsewhere(brief.text, [claim for claim in everyone.values() if claim.id != marker.id])
     facts = {"pane": seat.pane.id, "runtime": marker.runtime, "overridden": marker.overridden}
     audit.record(repo, "dispatch", marker.id, **facts, sha256=audit.digest(brief.text))
     tracker = Tracker(repo, stake.desk.ledger, marker)
-    turn = tracker.begin(text, cursor or seat.runtime.mark(seat.agent))
+    turn = tracker.begin(text, seating.cursor or seat.runtime.mark(seat.agent), seating.baseline)
     stake.stands = True
     return Delivery(tracker, turn, options.receipt_timeout)
 

@@ -8,6 +8,7 @@ from dispatcher.store.ledger import State
 from dispatcher.store.markers import Marker
 from dispatcher.turns.report import Dispatch, report, report_claim, worktree_statuses
 from dispatcher.turns.tracker import Closed, Tracker
+from dispatcher.turns.verify import worktree_status
 from dispatcher.work import Status
 
 
@@ -24,7 +25,7 @@ def unsent(desk: Desk, marker: Marker) -> Dispatch:
 def describe(desk: Desk, tracker: Tracker, now: Status | None = None) -> Dispatch:
     if not tracker.latest():
         return unsent(desk, tracker.marker)
-    return report(tracker, tracker.ensure_watcher(tracker.refresh()), now)
+    return report(tracker, tracker.ensure_watcher(tracker.refresh()), now or worktree_status(tracker.marker))
 
 
 def status(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:

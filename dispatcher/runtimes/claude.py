@@ -145,7 +145,7 @@ class ClaudeCode(Runtime):
         ):
             return f"check the spelling of {command}, or install its plugin and restart Claude Code"
         return (
-            f"give Claude Code the plugin with `claude plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
+            f"run `claude plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
             f"claude plugin install {bundle.PLUGIN}@dispatch-ticket` and restart it, or leave out --pane"
         )
 

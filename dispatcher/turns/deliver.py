@@ -18,6 +18,7 @@ RECEIPT_TIMEOUT_S = 20.0
 # Compacting has no receipt until the model has summed the conversation up.
 _LOCAL_RECEIPT_TIMEOUT_S = 300.0
 _MOST_ENTERS = 3
+_ENTER_TAKEN_S = 0.25
 
 
 def make_way(seat: Seat, text: str, leftover: str | None = None) -> Cursor:
@@ -103,9 +104,6 @@ class Delivery:
     def _reach(self, stage: Stage) -> None:
         self.turn = self.tracker.ledger.update(self.turn, stage=stage, typed_at=time.time())
 
-    def _whole(self) -> View | None:
-        return _whole(self.seat, self.cursor, self.ours)
-
     def submit(self, hold_back: bool = False) -> None:
         if _may_submit(self.seat, self.cursor, self.ours, self.timeout) and not hold_back:
             self._reach(Stage.SUBMIT)
@@ -129,29 +127,40 @@ class Delivery:
 
     def await_receipt(self) -> Turn:
         """The turn, stalled if no receipt came in time. One that arrived wrongly is stopped."""
-        enters, swallowed = 1, None
+        swallowed: list[View] = []
+        next_look = time.monotonic() + _ENTER_TAKEN_S
 
         def received() -> bool:
-            nonlocal enters, swallowed
+            nonlocal next_look
             if not self.tracker.is_due(longest=0.2):
                 return False
             if self._has_receipt():
                 return True
-            if enters < _MOST_ENTERS and time.time() - self.turn.typed_at > 0.15:
+            if time.monotonic() > next_look and not self.tracker.seen.progress.taken:
                 with contextlib.suppress(PaneNotReady):
-                    view = self._whole()
-                    if view and view.enter_swallowed and view != swallowed:
-                        enters, swallowed = enters + 1, view
-                        self.submit()
+                    self._follow_enter(swallowed)
+                next_look = time.monotonic() + _ENTER_TAKEN_S
             return False
 
-        if not (self._submitted and poll(received, self.timeout, longest_pause=0.01)):
+        if not (self._submitted and poll(received, self.timeout, longest_pause=0.05)):
             self._has_receipt(announce_stall=True)
         progress = self.tracker.seen.progress
         if progress.received and progress.fault:
             with contextlib.suppress(PaneNotReady):
                 composer.stop(self.seat, progress.cursor)
         return self.turn
+
+    def _follow_enter(self, swallowed: list[View]) -> None:
+        """See what became of our Enter: repeat it if the agent says it was swallowed, or note it as taken."""
+        view = self.seat.runtime.view(self.seat.look())
+        found = holds(view, self.ours)
+        just_now = time.time() - self.turn.typed_at < self.seat.runtime.record_lag_s
+        if found is Holds.NOTHING and view.draft is not None and just_now and self.turn.stage is Stage.SUBMIT:
+            self.tracker.amend(lambda progress: progress._replace(taken=True))
+        elif found is Holds.WHOLE and view.enter_swallowed and view not in swallowed:
+            swallowed.append(view)
+            if len(swallowed) < _MOST_ENTERS:
+                self.submit()
 
     def _has_receipt(self, announce_stall: bool = False) -> bool:
         number, self.turn = self.turn.number, self.tracker.refresh(announce_stall)
@@ -197,7 +206,10 @@ class Delivery:
             if not composer.echoes(self.seat, self.cursor, min(max(self.timeout, 1), composer.ECHO_S)):
                 return None
             # Someone may have pressed Enter a moment ago, and the record trails.
-            if poll(lambda: self._has_receipt() or self._whole(), self.seat.runtime.record_lag_s):
+            if poll(
+                lambda: self._has_receipt() or _whole(self.seat, self.cursor, self.ours),
+                self.seat.runtime.record_lag_s,
+            ):
                 return None if self._has_receipt() else Holds.WHOLE
             found = holds(composer.inspect(self.seat, self.cursor, self.ours), self.ours)
         except PaneNotReady:

@@ -123,8 +123,9 @@ def _blocked(seat: Seat, turn: Turn, dialog: Dialog) -> str:
 
 
 def left_no_record(turn: Turn, progress: Progress, activity: Activity) -> bool:
-    """Whether the agent has been at work since we submitted, with not a word in the record."""
-    return turn.stage is Stage.SUBMIT and activity.since > turn.typed_at and progress.heard_at < turn.typed_at
+    """Whether the agent took the text, or has been at work since, with not a word in the record."""
+    worked = activity.since > turn.typed_at and progress.heard_at < turn.typed_at
+    return turn.stage is Stage.SUBMIT and (progress.taken or worked)
 
 
 def _stalled(seat: Seat, turn: Turn, progress: Progress, activity: Activity) -> Observation:

@@ -25,6 +25,7 @@ _SAMPLE = 60
 class Progress(NamedTuple):
     cursor: Cursor
     heard_at: float = 0  # When we last found an event: proof too that the record is being written.
+    taken: bool = False  # The text left the composer at our own Enter.
     received: bool = False
     local: bool = False
     fault: str = ""  # Why the turn failed at its delivery.

@@ -90,21 +90,24 @@ def report(tracker: Tracker, turn: Turn, now: work.Status | None = None) -> Disp
     """Of a turn that `tracker` has just refreshed. `now` is the worktree's status, if already known."""
     marker, worktree = tracker.marker, Path(tracker.marker.worktree)
     commits, dirty = 0, False
-    with contextlib.suppress(BadInput):
-        now = tracker.verified or now or worktree_status(marker)
-        first = tracker.baseline(turn._replace(number=1))
-        commits = len(work.own_commits(worktree, first.head, now, marker.base))
-        dirty = bool(work.since(worktree, first, now.changed))
+    progress = tracker.seen.progress
+    # Until the model first answers, the agent has done nothing, and a large worktree is slow to ask.
+    if turn.number > 1 or progress.replied or now or tracker.verified:
+        with contextlib.suppress(BadInput):
+            now = tracker.verified or now or worktree_status(marker)
+            first = tracker.baseline(turn._replace(number=1))
+            commits = len(work.own_commits(worktree, first.head, now, marker.base))
+            dirty = bool(work.since(worktree, first, now.changed))
     return report_claim(tracker.repo, marker, turn.state, turn.detail)._replace(
         turn=turn.number,
         gated=turn.gated,
         watcher_pid=None if turn.state.is_over else turn.watcher_pid,
-        reply=tracker.seen.progress.reply,
+        reply=progress.reply,
         commits=commits,
         dirty=dirty,
         quiet_s=tracker.quiet_s(),
         dialog=tracker.seen.dialog,
-        delivered=tracker.seen.progress.received and not tracker.seen.progress.fault,
+        delivered=progress.received and not progress.fault,
     )
 
 
