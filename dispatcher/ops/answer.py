@@ -16,6 +16,7 @@ from dispatcher.turns.seat import summary
 from dispatcher.turns.tracker import Tracker
 
 _OPENING_S = 0.4
+_REDRAW_S = 0.15
 
 
 def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = None) -> Dispatch:
@@ -114,4 +115,5 @@ def _after(tracker: Tracker, dialog: Dialog) -> Dialog | None:
 
     if not poll(has_gone, composer.ECHO_S):
         raise PaneNotReady(f"the question is still open; see `dispatch-ticket peek {tracker.marker.id}`")
-    return tracker.seen.dialog
+    # Between two questions the screen may show neither.
+    return poll(lambda: tracker.refresh() and tracker.seen.dialog, _REDRAW_S)

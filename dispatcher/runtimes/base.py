@@ -239,7 +239,7 @@ def read_lines(path: Path | str, offset: int) -> Iterator[tuple[dict[str, Any], 
     """Whole JSON lines from `offset`, each with the offset past it. A damaged line reads as {}."""
     try:
         file = open(path, "rb")  # noqa: SIM115
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return
     with file:
         file.seek(offset)
@@ -263,12 +263,12 @@ def read_object(path: Path | str) -> dict[str, Any]:
     try:
         with open(path, "rb") as file:
             return parse_object(file.read())
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return {}
 
 
 def size_of(path: Path | str) -> int:
     try:
         return os.stat(path).st_size
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return 0

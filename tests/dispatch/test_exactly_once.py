@@ -151,8 +151,8 @@ def test_a_record_that_is_no_longer_written_is_said_so_and_never_pasted_over(wor
     assert world.model.copies(ONCE) == 1
 
 
-def test_a_status_that_is_no_longer_written_stops_the_send(world, pane):
-    status = until(lambda: next(world.home.glob(".claude/sessions/*.json"), None))
-    until(lambda: "idle" in status.read_text())
-    status.write_text(json.dumps(json.loads(status.read_text()) | {"status": "something new"}))
+def test_a_status_that_is_no_longer_written_stops_the_send(world):
+    world.write(world.home / ".claude/sessions", "in the status file's way")
+    pane = world.start_agent()
     assert "version" in world.run("send", world.brief(), "--pane", pane, code=3).stderr
+    assert (world.markers(), world.model.requests) == ([], [])

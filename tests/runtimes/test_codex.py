@@ -213,7 +213,8 @@ def test_questions_are_answered_by_option_or_in_words(world):
         "Which a?",
         ["Postgres", "SQLite"],
     )
-    assert world.json("answer", ID, "sqlite", code=None)["dialog"]["text"] == "Which b?"
+    world.run("answer", ID, "sqlite")
+    assert world.json("wait", ID, code=6)["dialog"]["text"] == "Which b?"
     world.run("answer", ID, "a flat file")
     assert world.json("wait", ID)["state"] == "done"
     assert json.loads(world.model.tool_results[-1])["answers"] == {
@@ -225,7 +226,8 @@ def test_questions_are_answered_by_option_or_in_words(world):
     asides = [{"title": "Which port?", "options": ["http", "https"]}, {"title": "Which name?"}]
     world.model.script(Tool("request_user_input_async", {"questions": asides}), hold := Hold())
     assert world.json("say", ID, "go on", "--wait", code=6)["dialog"]["text"] == "Which port?"
-    assert world.json("answer", ID, "https", code=None)["dialog"]["text"] == "Which name?"
+    world.run("answer", ID, "https")
+    assert world.json("wait", ID, code=6)["dialog"]["text"] == "Which name?"
     world.run("answer", ID, "uploader")
     hold.release()
     done = world.json("wait", ID)
