@@ -21,31 +21,55 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
 
 
-def git(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-    """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user."""
+def git(
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    lock: int | None = None,
+) -> bytes:
+    """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user.
+
+    Given a `lock`, git holds it and runs to its end even if we are killed, so it leaves nothing half written.
+    """
     try:
-        result = subprocess.run(
+        process = subprocess.Popen(
             ["git", "-C", folder, "--no-optional-locks", *args],
-            input=stdin,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env={**environment(), "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            start_new_session=lock is not None,
+            pass_fds=() if lock is None else (lock,),
         )
     except FileNotFoundError:
         raise BadInput("git is not installed; install it and run this again") from None
-    if result.returncode:
-        said = " ".join(result.stderr.decode(errors="replace").split())
-        raise GitError(f"`git {args[0]}` failed in {folder}: {said}")
-    return result.stdout
+    with process:
+        try:
+            output, errors = process.communicate(stdin)
+        except KeyboardInterrupt:
+            if lock is None:
+                process.terminate()
+            raise
+    if process.returncode:
+        raise GitError(
+            f"`git {args[0]}` failed in {folder}: {' '.join(errors.decode(errors='replace').split())}"
+        )
+    return output
+
+
+def _as_text(output: bytes) -> str:
+    return os.fsdecode(output).removesuffix("\n")
 
 
 def git_text(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
-    return os.fsdecode(git(folder, *args, stdin=stdin, env=env)).removesuffix("\n")
+    return _as_text(git(folder, *args, stdin=stdin, env=env))
 
 
-def git_maybe(folder: Path, *args: str) -> str | None:
+def git_maybe(folder: Path, *args: str, lock: int | None = None) -> str | None:
     """For questions that git answers with its exit code: None means no."""
     try:
-        return git_text(folder, *args)
+        return _as_text(git(folder, *args, lock=lock))
     except GitError:
         return None
 

@@ -18,26 +18,36 @@ def branch_tip(repo: Repo, branch: str) -> str | None:
 
 
 def is_checkout(repo: Repo, folder: Path) -> bool:
-    """Whether `folder` is the top of one of this repository's checkouts."""
+    """Whether `folder` is the top of one of this repository's checkouts, and git finished adding it."""
     with contextlib.suppress(BadInput):
         found = Repo.discover(folder)
-        return (found.common_dir, found.here) == (repo.common_dir, folder)
+        is_ours = (found.common_dir, found.here) == (repo.common_dir, folder)
+        return is_ours and set(git_maybe(folder, "rev-parse", "HEAD") or "") != {"0"}
     return False
 
 
 def create(repo: Repo, worktree: Path, branch: str | None, start: str) -> None:
     """On `branch`, which is made at `start` only if it does not exist; with no branch, detached there."""
     # git reads every worktree's files while adding one, and fails on those that are half written.
-    with locked(repo, "worktrees"):
+    with locked(repo, "worktrees") as lock:
         _hide(repo, worktree)
         if branch and not branch_tip(repo, branch):
-            git(repo.main, "branch", "--no-track", "--", branch, start)
+            git(repo.main, "branch", "--no-track", "--", branch, start, lock=lock)
         # A worktree that was deleted by hand still holds its path and its branch.
         if not worktree.exists():
-            git_maybe(repo.main, "worktree", "remove", "--", str(worktree))
+            git_maybe(repo.main, "worktree", "remove", "--", str(worktree), lock=lock)
         detach = [] if branch else ["--detach"]
         git(
-            repo.main, "worktree", "add", "-q", "--no-checkout", *detach, "--", str(worktree), branch or start
+            repo.main,
+            "worktree",
+            "add",
+            "-q",
+            "--no-checkout",
+            *detach,
+            "--",
+            str(worktree),
+            branch or start,
+            lock=lock,
         )
     # The long part is done outside the lock, in the two steps that `worktree add` itself takes.
     git(worktree, "reset", "-q", "--hard", "--no-recurse-submodules")
@@ -100,21 +110,26 @@ def run_in(worktree: Path, what: str, script: list[str], env: dict[str, str]) ->
 
 
 def remove(repo: Repo, worktree: Path) -> None:
-    with locked(repo, "worktrees"):
+    with locked(repo, "worktrees") as lock:
         if is_checkout(repo, worktree):
-            git(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree))
+            git(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree), lock=lock)
         else:
             # Deleted by hand, or never finished. Files that git does not know as its own stay.
             with contextlib.suppress(OSError):
                 worktree.rmdir()
-            git_maybe(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree))
+            git_maybe(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree), lock=lock)
         _unhide(repo, worktree)
 
 
 def remove_branch_if_unused(repo: Repo, branch: str, start: str | None) -> bool:
     """A branch goes only while it stands where it was made, at a commit that another ref holds too."""
-    if not start or branch_tip(repo, branch) != start:
-        return False
-    holders = git_text(repo.main, "for-each-ref", "--count=2", "--format=%(refname)", f"--contains={start}")
-    with locked(repo, "worktrees"):
-        return len(holders.split()) > 1 and git_maybe(repo.main, "branch", "-D", "--", branch) is not None
+    with locked(repo, "worktrees") as lock:
+        if not start or branch_tip(repo, branch) != start:
+            return False
+        holders = git_text(
+            repo.main, "for-each-ref", "--count=2", "--format=%(refname)", f"--contains={start}"
+        )
+        return (
+            len(holders.split()) > 1
+            and git_maybe(repo.main, "branch", "-D", "--", branch, lock=lock) is not None
+        )

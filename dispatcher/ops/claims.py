@@ -9,6 +9,7 @@ from dispatcher.brief.compile import Compiled
 from dispatcher.claim import Claim
 from dispatcher.errors import DispatchError, Finding
 from dispatcher.gate import claim_findings
+from dispatcher.git import GitError
 from dispatcher.ops import teardown
 from dispatcher.ops.desk import Desk, lock_name
 from dispatcher.project import Project
@@ -49,7 +50,9 @@ def _undo_every_stale(desk: Desk) -> None:
         # One at a time: else a `send` takes another's undoing of its old claim for a live sender.
         with locked(desk.repo, "stale"), try_lock(lock_path(desk.repo, lock_name(name))) as free:
             if free is not None and (marker := markers.find(desk.repo, name)) and never_sent(desk, marker):
-                undo_stale(desk, marker)
+                # One that cannot be undone stays a claim, which hinders only a brief that wants the same.
+                with contextlib.suppress(GitError):
+                    undo_stale(desk, marker)
 
 
 def standing(desk: Desk) -> list[Marker]:

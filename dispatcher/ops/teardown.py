@@ -63,9 +63,12 @@ def roll_back(repo: Repo, marker: Marker, save: bool) -> list[str]:
     if save and "worktree" in marker.made:
         from dispatcher import salvage, work, worktrees
 
-        if worktrees.is_checkout(repo, worktree) and (
-            work.status(worktree).changed or salvage.stray_commits(repo, worktree)
-        ):
+        # With no index, its files were never all checked out, and nobody has worked there.
+        index = worktrees.is_checkout(repo, worktree) and git_maybe(
+            worktree, "rev-parse", "--git-path", "index"
+        )
+        filled = index and (worktree / index).exists()
+        if filled and (work.status(worktree).changed or salvage.stray_commits(repo, worktree)):
             saved = salvage.save(repo, worktree, marker.id, [])
     if marker.moved_from:
         git_maybe(worktree, "checkout", "-q", marker.moved_from, "--")

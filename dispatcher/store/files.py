@@ -67,10 +67,12 @@ def lock_path(repo: Repo, name: str) -> Path:
 
 
 @contextlib.contextmanager
-def locked(repo: Repo, name: str) -> Iterator[None]:
+def locked(repo: Repo, name: str) -> Iterator[int]:
     with try_lock(lock_path(repo, name), LOCK_PATIENCE_S) as descriptor:
         if descriptor is None:
             raise Refused(
                 f"another command has held the lock {name} for {LOCK_PATIENCE_S} s; try again later"
             )
-        yield
+        yield descriptor
+        # Whatever was handed a copy has ended, but a daemon that it started may still have one.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)

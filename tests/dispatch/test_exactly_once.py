@@ -1,4 +1,3 @@
-import json
 
 import pytest
 from rig.model import Hold

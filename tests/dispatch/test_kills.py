@@ -1,8 +1,10 @@
 """Each command is killed at each of its steps, and then recovered as a user would."""
 
 import itertools
+import os
 import subprocess
 import sys
+from signal import SIGKILL
 
 import pytest
 from rig.world import CHECKOUT, until
@@ -113,3 +115,30 @@ def test_resubmit_undoes_a_claim_that_has_no_intent(world, pane):
     assert "send" in world.json("wait", "builder-t-1", code=4)["detail"]
     assert "run it again" in world.run("resubmit", "builder-t-1", code=2).stderr
     assert world.markers() == []
+
+
+def test_a_send_killed_with_its_group_while_git_adds_the_worktree(world):
+    hook = f"#!/bin/sh\ntouch {world.root}/adding; until [ -e {world.root}/go ]; do sleep 0.05; done\n"
+    world.write(world.repo / ".git/hooks/reference-transaction", hook).chmod(0o755)
+    sender = world.spawn("send", world.ticket())
+    until((world.root / "adding").exists)
+    os.killpg(sender.pid, SIGKILL)
+    sender.wait()
+    (world.root / "go").touch()
+    assert world.json("send", world.ticket(), "--wait")["state"] == "done"
+    assert world.git("for-each-ref", "refs/dispatch-ticket") == ""
+
+
+@pytest.mark.parametrize(
+    "way_out", [["send", "{ticket}", "--wait"], ["close", "builder-t-1"]], ids=lambda args: args[0]
+)
+def test_a_worktree_that_a_power_cut_left_half_made(world, way_out):
+    world.config(setup="kill -9 $PPID")
+    world.run("send", world.ticket(), code=-SIGKILL)
+    world.config()
+    admin = world.repo / ".git/worktrees/builder-t-1"
+    world.write(admin / "HEAD", "0" * 40 + "\n")
+    world.write(admin / "locked", "initializing")
+    (admin / "index").unlink()
+    world.run(*(arg.format(ticket=world.ticket()) for arg in way_out))
+    assert "locked" not in world.git("worktree", "list")
