@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from dispatcher import processes
+from dispatcher import bundle, processes
+from dispatcher.polling import poll
 from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
 
@@ -175,6 +177,10 @@ class Runtime(Protocol):
 
     def view(self, screen: Screen) -> View: ...
 
+    def whole_frame(self, look: Callable[[], Screen], patience: float) -> Screen:
+        """A frame that is caught half drawn shows neither a composer nor a dialog."""
+        return poll(lambda: self.view(seen := look()) != View() and seen, patience) or look()
+
     def clear_keys(self, screen: Screen) -> str:
         """Keys that remove some or all of a draft, or "" if none is safe just now."""
 
@@ -224,6 +230,17 @@ class Runtime(Protocol):
     def answer_keys(self, dialog: Dialog, picks: Sequence[int], text: str) -> Sequence[str]:
         """What answers a question with options `picks` (from 0) or else `text`; none if it cannot be."""
         return ()
+
+
+def default_skills() -> dict[str, Path]:
+    """The file of each skill that comes with us, by a name such as "flow:implement"."""
+    files = sorted(bundle.SKILLS.glob("skills/*/SKILL.md"))
+    return {f"{bundle.PLUGIN}:{path.parent.name}": path for path in files}
+
+
+def time_of(record: Mapping[str, Any]) -> float:
+    """A record's ISO `timestamp` in epoch seconds, or 0 if it has none."""
+    return datetime.fromisoformat(record["timestamp"]).timestamp() if "timestamp" in record else 0
 
 
 def program_names(argv: Sequence[str]) -> list[str]:

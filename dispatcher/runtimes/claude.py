@@ -40,6 +40,7 @@ from dispatcher.runtimes.base import (
     read_object,
     size_of,
     split_command,
+    time_of,
 )
 from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
@@ -332,10 +333,6 @@ def _follow(cursor: Cursor) -> Cursor:
     return cursor | {"session": session, "path": str(path), "offset": 0, "since": since, "identity": {}}
 
 
-def _time(record: dict[str, Any]) -> float:
-    return datetime.fromisoformat(record["timestamp"]).timestamp() if "timestamp" in record else 0
-
-
 def _text(record: dict[str, Any]) -> str:
     content = record.get("message", {}).get("content", record.get("content", ""))
     if isinstance(content, str):
@@ -356,7 +353,7 @@ def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor
             return None, {}
         calls = [block for block in record["message"]["content"] if block.get("name") == "AskUserQuestion"]
         asked = calls and calls[0]["input"].get("questions")
-        return Reply(text), {"questions": asked, "asked_at": _time(record)} if asked else {}
+        return Reply(text), {"questions": asked, "asked_at": time_of(record)} if asked else {}
     if record.get("subtype") == "turn_duration":
         if cursor.get("told"):
             return None, {"told": False}
@@ -416,7 +413,7 @@ def _prompt(text: str, record: dict[str, Any], typed: bool) -> tuple[Event | Non
         return Prompt(words, local=True) if ran and ran[1] in LOCAL_COMMANDS else None, {}
     fault = "its command did not run" if not ran and text.startswith("/") else ""
     learnt = {"open": True, "told": False, "prompt": record.get("promptId"), "background": False}
-    return Prompt(words, fault, at=_time(record)), learnt
+    return Prompt(words, fault, at=time_of(record)), learnt
 
 
 def _early_end(stop_file: Path, cursor: Cursor) -> Iterator[Event]:
