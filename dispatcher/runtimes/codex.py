@@ -11,7 +11,6 @@ import re
 import shlex
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +37,14 @@ from dispatcher.runtimes.base import (
     Reply,
     Runtime,
     View,
+    default_skills,
     parse_object,
     pasted,
     read_lines,
     read_object,
     size_of,
     split_command,
+    time_of,
 )
 from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
@@ -53,12 +54,15 @@ _PATCHED_PATH = r"(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (
 # A long paste loses the space that keeps its slash as text, and a paste that is only an image's path is
 # swapped for the image. Neither happens if the paste is cut here.
 _CUT = r"""(?i)(?<=\A /)|(?<=\.)(?=(?:png|jpe?g|gif|webp)['"]?\n\Z)"""
+# Anywhere in a prompt, this runs the skill of that name. One in capitals is taken for a variable.
+_MENTION = r"\$((?=[A-Z0-9_:-]*[a-z])[A-Za-z0-9_:-]+)"
 # A skill's text is recorded milliseconds after the prompt that names it.
 _SKILL_RECORDED_S = 3
 _DAY_S = 86400
 _UP = "\x1b[A"
 # Shift-Right, Shift-Left: from the composer or from the question, to the question.
 _TO_QUESTION = "\x1b[1;2C\x1b[1;2D"
+_FOLDED = "only counted, above the composer"
 _SANDBOXED = (
     "Codex's sandbox blocks `git commit` and tmux, so the agent has to ask a person for each. To lift the "
     "sandbox, put `runtimes: {codex: {args: [--sandbox, danger-full-access]}}` in the front matter of "
@@ -112,15 +116,17 @@ class Codex(Runtime):
         return started_in and started_in.joinpath(*chosen[-1:]).resolve()
 
     def encode(self, text: str) -> Encoded:
-        text = text.rstrip()
-        command, _ = split_command(text)
-        if command and command not in LOCAL_COMMANDS:
-            text = f"${text[1:]}"
-        elif not command and text.lstrip().startswith(("!", "/")):
-            text = f" {text.lstrip()}"
-        # The newline closes the popup of a last `$name` or `@name`, which would take the Enter.
-        pieces = re.split(_CUT, f"{text}\n")
-        return Encoded(pieces, text, [f"[Pasted Content {len(piece)} chars]" for piece in pieces], command)
+        return _encode(text, lambda: {*default_skills(), *_skills(Path.cwd(), os.environ)})
+
+    def encode_for(self, agent: Agent, text: str) -> Encoded:
+        return _encode(
+            text, lambda: {*_skills(self.folder(agent) or Path.cwd(), processes.environment(agent.pid))}
+        )
+
+    def arrived_whole(self, encoded: Encoded, recorded: str) -> bool:
+        # Which names get braces depends on the skills of the moment, and on an agent that is alive to ask.
+        ours, theirs = (re.sub(r"\$\{([\w:-]+)\}", r"$\1", text) for text in (encoded.expected, recorded))
+        return ours.strip() == theirs.strip()
 
     def vet(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
         argv, command = processes.argv(agent.pid), encoded.command
@@ -135,7 +141,7 @@ class Codex(Runtime):
                 raise TurnFailed(f"Codex has no skill ${skill}, so nothing was typed; {fix}")
 
     def unknown_command_fix(self, command: str) -> str:
-        if command[1:] not in _skills_in(bundle.SKILLS):
+        if command[1:] not in default_skills():
             return f"check the spelling of {command}, or install that skill for Codex"
         return (
             f"install it with `codex plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
@@ -185,7 +191,7 @@ class Codex(Runtime):
             for record, offset in read_lines(cursor["path"], cursor["offset"]) if cursor["path"] else ():
                 events, learnt = _events(record, cursor, awaited)
                 if awaited and (skill := _skill(awaited)) and events and isinstance(events[0], Prompt):
-                    if (ran := _skill_ran(skill, cursor["path"], offset, _time(record))) is None:
+                    if (ran := _skill_ran(skill, cursor["path"], offset, time_of(record))) is None:
                         return
                     fix = self.unknown_command_fix(f"/{skill}")
                     fault = f"Codex passed ${skill} on as plain text, so the turn was stopped; {fix}"
@@ -238,9 +244,26 @@ class Codex(Runtime):
     def answer_keys(self, dialog: Dialog, picks: Sequence[int], text: str) -> Sequence[str]:
         aside = isinstance(dialog, _Aside)
         if picks:
-            return [f"{_TO_QUESTION * aside}{picks[0] + 1}"] if picks[0] < 9 else ()
+            # Until Codex has drawn an option, its number only moves to it.
+            unfold = [_TO_QUESTION] * (dialog.drawn == _FOLDED)
+            return [*unfold, str(picks[0] + 1)] if picks[0] < 9 else ()
         # Up wraps round to "None of the above"; without it the words are a note on the first option.
         return [(_TO_QUESTION if aside else _UP) + pasted(text), ENTER]
+
+
+def _encode(text: str, find_skills: Callable[[], set[str]]) -> Encoded:
+    text = text.rstrip()
+    command, _ = split_command(text)
+    if command and command not in LOCAL_COMMANDS:
+        others = find_skills() - {command[1:]} if re.search(_MENTION, text) else set()
+        text = "$" + re.sub(
+            _MENTION, lambda name: f"${{{name[1]}}}" if name[1] in others else name[0], text[1:]
+        )
+    elif not command and text.lstrip().startswith(("!", "/")):
+        text = f" {text.lstrip()}"
+    # The newline closes the popup of a last `$name` or `@name`, which would take the Enter.
+    pieces = re.split(_CUT, f"{text}\n")
+    return Encoded(pieces, text, [f"[Pasted Content {len(piece)} chars]" for piece in pieces], command)
 
 
 # Launching: settings, hooks and skills.
@@ -444,7 +467,7 @@ def _follow(agent: Agent, cursor: Cursor, awaited: Encoded | None) -> Cursor:
             continue
         for start, end, folder, text in _openings(path, ends.get(thread, 0), cursor["at"]):
             here = _is_here(folder or about.get("cwd"), cursor) and about.get("originator") == "codex-tui"
-            same = bool(awaited and text.strip() == awaited.expected.strip())
+            same = bool(awaited and RUNTIME.arrived_whole(awaited, text))
             if runner == agent.pid or _is_ours(agent, cursor, thread, here, text if same else None):
                 return cursor | {
                     "session": thread,
@@ -483,7 +506,7 @@ def _openings(path: str, offset: int, after: float) -> Iterator[tuple[int, int, 
     for record, end in read_lines(path, offset):
         payload = record.get("payload", {})
         kind, item = payload.get("type"), payload.get("item", {})
-        if kind == "task_started" and _time(record) >= after - 0.001:
+        if kind == "task_started" and time_of(record) >= after - 0.001:
             start = offset
         elif record.get("type") == "turn_context":
             folder = payload.get("cwd")
@@ -496,10 +519,6 @@ def _openings(path: str, offset: int, after: float) -> Iterator[tuple[int, int, 
 # What a rollout says.
 
 _ENDS = ("task_complete", "turn_aborted")
-
-
-def _time(record: dict[str, Any]) -> float:
-    return datetime.fromisoformat(record["timestamp"]).timestamp()
 
 
 def _text(message: dict[str, Any]) -> str:
@@ -526,13 +545,13 @@ def _events(record: dict[str, Any], cursor: Cursor, awaited: Encoded | None) -> 
     kind = payload.get("type", "")
     if kind == "task_started":
         trigger = payload.get("turn_attribution", {}).get("turn_trigger")
-        began: Cursor = {"open": True, "since": _time(record), "said": None, "calls": {}, "asides": []}
+        began: Cursor = {"open": True, "since": time_of(record), "said": None, "calls": {}, "asides": []}
         # A goal, or a subagent's message, starts a turn that nobody typed.
         return ([], began) if trigger in ("user", None) else ([Reply()], began | {"said": "itself"})
     if not cursor.get("open"):
         return [], {}
     if kind in _ENDS:
-        return _ending(payload, cursor["said"]), {"open": False, "since": _time(record)}
+        return _ending(payload, cursor["said"]), {"open": False, "since": time_of(record)}
     if kind == "item_completed":
         return _item(payload["item"], cursor, awaited)
     if record.get("type") != "response_item" or not (call := payload.get("call_id")):
@@ -544,7 +563,7 @@ def _events(record: dict[str, Any], cursor: Cursor, awaited: Encoded | None) -> 
         [asked.get("question", ""), [option.get("label", "") for option in asked.get("options") or ()]]
         for asked in asks.get("questions", ())
     ]
-    since = cursor["since"] if cursor["asides"] else _time(record)
+    since = cursor["since"] if cursor["asides"] else time_of(record)
     return [Reply()], {"calls": cursor["calls"] | {call: questions}, "since": since}
 
 
@@ -553,7 +572,7 @@ def _item(item: dict[str, Any], cursor: Cursor, awaited: Encoded | None) -> tupl
     if kind == "UserMessage":
         text = _text(item)
         # Words typed into a running turn join it.
-        joins = cursor["said"] == "prompt" and not (awaited and text.strip() == awaited.expected.strip())
+        joins = cursor["said"] == "prompt" and not (awaited and RUNTIME.arrived_whole(awaited, text))
         return [Reply() if joins else Prompt(text)], {"said": "prompt"}
     if kind == "AgentMessage":
         asides = [[asked["title"], asked.get("options") or []] for asked in item.get("questions") or ()]
@@ -630,7 +649,7 @@ def _question(screen: Screen, status: str, cursor: Cursor) -> Dialog | None:
     asides = cursor["asides"]
     if folded := re.search(r"\? (\d+) question", status):
         waiting = asides[-int(folded[1]) :]
-        return _Aside(DialogKind.QUESTION, *waiting[0]) if waiting else None
+        return _Aside(DialogKind.QUESTION, *waiting[0])._replace(drawn=_FOLDED) if waiting else None
     footer = " ".join(screen.tail(3).split())
     aside = "main prompt" in footer
     if _composer(screen) or not (aside or re.search(r"enter to submit (answer|all)", footer)):

@@ -233,3 +233,16 @@ def test_questions_are_answered_by_option_or_in_words(world):
     done = world.json("wait", ID)
     assert (done["state"], done["turn"]) == ("done", 2)
     assert re.search(r'(?s)"answer":"https".*"answer":"uploader"', world.model.requests[-1].text)
+
+
+def test_a_launch_has_the_roles_model_and_effort_and_a_brief_runs_no_second_skill(world):
+    world.role("builder", model="gpt-6.2-luna", effort="high")
+    ticket = world.ticket(spec="Reword $flow:review and print $price in $HOME.")
+    escaped = "Reword ${flow:review} and print $price in $HOME."
+    assert escaped in world.json("send", ticket, "--dry-run")["text"]
+    assert world.json("send", ticket, "--wait")["state"] == "done"
+    (request,) = world.model.requests
+    assert (request.body["model"], request.body["reasoning"]["effort"]) == ("gpt-6.2-luna", "high")
+    assert escaped in request.text
+    assert world.agent.ran_skill(request, "implement")
+    assert not world.agent.ran_skill(request, "review")
