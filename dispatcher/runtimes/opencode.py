@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from dispatcher import bundle, processes
+from dispatcher import processes
 from dispatcher.errors import BadInput, TurnFailed
 from dispatcher.polling import poll
 from dispatcher.runtimes.base import (
@@ -44,6 +44,7 @@ from dispatcher.runtimes.base import (
     Reply,
     Runtime,
     View,
+    default_skills,
     parse_object,
     pasted,
     program_names,
@@ -68,14 +69,18 @@ const check = (call) =>
     fence.stdin.on("error", deny).end(JSON.stringify(call))
   })
 
+const effortsByModel = ({ id, models }) =>
+  Object.entries(models).map(([name, { variants }]) => [`${id}/${name}`, Object.keys(variants ?? {})])
+
 const describe = async (client) => {
   const asked = [client.command.list(), client.app.agents(), client.config.providers()]
   const [commands, agents, { providers }] = (await Promise.all(asked)).map((answer) => answer.data)
   const setUp = {
     commands: Object.fromEntries(commands.map(({ name, template }) => [name, String(template)])),
     agents: agents.map(({ name }) => name),
-    models: providers.flatMap(({ id, models }) => Object.keys(models).map((name) => `${id}/${name}`)),
+    models: Object.fromEntries(providers.flatMap(effortsByModel)),
     model: launch.model,
+    effort: launch.effort,
   }
   writeFileSync(launch.setUp, JSON.stringify(setUp))
 }
@@ -86,9 +91,12 @@ export const DispatchTicket = async ({ client, directory }) => {
   return {
     "tool.execute.before": ({ tool }, { args }) =>
       check({ tool_name: tool, tool_input: args, cwd: directory }),
-    "chat.message": async ({ sessionID }, { message }) => {
+    "chat.message": async ({ sessionID }) => {
       appendFileSync(launch.sessions, JSON.stringify({ id: sessionID }) + "\\n")
-      if (launch.effort) message.model.variant = launch.effort
+    },
+    // Not as the message's variant, which opencode would save as the user's own choice for that model.
+    "chat.params": async ({ agent, model }, { options }) => {
+      if (launch.effort && agent !== "title") Object.assign(options, model.variants?.[launch.effort])
     },
     // The agent's shell is as the user's: npm keeps its patience, and another opencode gets no fence.
     "shell.env": async (_, { env }) => {
@@ -140,8 +148,13 @@ class Opencode(Runtime):
         return any(re.search(r"(^|/)\.?opencode(\.exe)?$", name) for name in program_names(argv))
 
     def launch(self, launch: Launch) -> Command:
-        _create_database()
         fenced = "--pure" not in launch.args and os.environ.get("OPENCODE_PURE") not in ("1", "true")
+        if launch.effort and not fenced:
+            raise BadInput(
+                "opencode takes an effort only through a plugin, and runs none with --pure or OPENCODE_PURE; "
+                "drop that, or take `effort` out of the role"
+            )
+        _create_database()
         plugin = launch.folder / _PLUGIN_FILE
         variable, value = _configured(launch.folder, [plugin.as_uri()] * fenced)
         env = {variable: value}
@@ -171,6 +184,15 @@ class Opencode(Runtime):
         # opencode would quietly take another model.
         if (model := set_up.told.get("model")) and model not in set_up.told["models"]:
             raise BadInput(f"opencode has no model {model!r}; give the role one that `opencode models` lists")
+        # And it would quietly pass over an effort.
+        if effort := set_up.told.get("effort"):
+            models = set_up.told["models"]
+            efforts = {each for name in ([model] if model else models) for each in models[name]}
+            if effort not in efforts:
+                raise BadInput(
+                    f"opencode has no effort {effort!r} for {model or 'any model'} (it has: "
+                    f"{', '.join(sorted(efforts)) or 'none'}); change the role's `effort`, or take it out"
+                )
         if command in LOCAL_COMMANDS:
             if encoded.expected != command:
                 raise BadInput(f"opencode takes no words after {command}; say {command} alone")
@@ -188,10 +210,10 @@ class Opencode(Runtime):
 
     def unknown_command_fix(self, command: str) -> str:
         folder = "~/.config/opencode/commands"
-        if not (skill := _skills().get(command[1:])):
+        if not (skill := default_skills().get(command[1:])):
             return f"check its spelling, or write {folder}{command}.md and restart opencode"
         # The skill's own `name` would become the command's.
-        install = f"mkdir -p {folder} && sed /^name:/d {shlex.quote(str(skill))} > {folder}{command}.md"
+        install = f"mkdir -p {folder} && sed '/^name:/d' {shlex.quote(str(skill))} > {folder}{command}.md"
         return f"install it with `{install}` and restart opencode, or leave out --pane"
 
     def view(self, screen: Screen) -> View:
@@ -277,10 +299,6 @@ class Opencode(Runtime):
 # Commands, and what their templates do to text.
 
 
-def _skills() -> dict[str, Path]:
-    return {f"{bundle.PLUGIN}:{path.parent.name}": path for path in bundle.SKILLS.glob("skills/*/SKILL.md")}
-
-
 def _markdown(path: Path, name: str) -> tuple[str, str]:
     """What a command, skill or agent is called, unless that is `name`; and its text."""
     try:
@@ -298,7 +316,7 @@ def _xdg(env: Mapping[str, str], variable: str, default: str) -> Path:
 
 def _configured(folder: Path, plugins: list[str]) -> tuple[str, str]:
     """The variable, and its value, that adds our commands and `plugins` to the user's config."""
-    commands = {name: {"template": _markdown(path, name)[1]} for name, path in _skills().items()}
+    commands = {name: {"template": _markdown(path, name)[1]} for name, path in default_skills().items()}
     ours = {"plugin": plugins, "command": commands}
     text = os.environ.get(_CONFIG_TEXT)
     if not text:
@@ -365,7 +383,7 @@ class _SetUp:
 
     def _commands(self) -> Iterator[tuple[str, str]]:
         if not self._agent:
-            yield from ((name, "") for name in _skills())
+            yield from ((name, "") for name in default_skills())
         yield from self._defined("command")
         yield from ((name, "$ARGUMENTS") for name in _BUILT_IN_COMMANDS)
         borrowed = [place / owner for place in self._places for owner in (".claude", ".agents")]

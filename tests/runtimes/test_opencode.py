@@ -103,3 +103,31 @@ def test_a_launch_keeps_the_users_config_and_follows_questions_and_subagents(wor
     world.run("close", ID, "--keep", "--force")
     until(lambda: "Pasted" not in world.screen(done["pane"]))
     assert world.agent.is_ready(world.screen(done["pane"]))
+
+
+def test_an_effort_reaches_the_model_or_is_refused_and_patches_are_fenced(world):
+    world.role("builder", model="stub/gpt-5", effort="low", args=["--pure"])
+    assert "take `effort` out" in world.run("send", world.ticket(), code=2).stderr
+    world.role("builder", model="stub/gpt-5", effort="lwo")
+    assert "no effort 'lwo'" in world.run("send", world.ticket(), code=2).stderr
+
+    world.role("builder", model="stub/gpt-5", effort="low")
+    changes = ("Add File: src/t-1.py\n+new", "Delete File: README.md")
+    patches = (f"*** Begin Patch\n*** {change}\n*** End Patch" for change in changes)
+    world.model.script(*(Tool("apply_patch", {"patchText": patch}) for patch in patches))
+    done = world.json("send", world.ticket(), "--wait")
+    assert world.git("status", "--porcelain", cwd=done["worktree"]) == "?? src/t-1.py"
+    assert "README.md is outside your footprint" in world.model.tool_results[-1]
+    assert {request.body["reasoning_effort"] for request in world.model.requests} == {"low"}
+    # The user's own next opencode would start with what is saved here.
+    assert "low" not in (world.home / ".local/state/opencode/model.json").read_text()
+
+
+def test_the_printed_command_installs_a_missing_skill(world):
+    pane = world.window(["opencode"], world.worktree())
+    world.await_agent(pane)
+    refused = world.run("send", world.brief(), "--pane", pane, code=5).stderr
+    world.sh("sh", "-c", re.search("`(mkdir .*?)`", refused)[1])
+    world.await_agent(pane := world.window(["opencode"], world.worktree()))
+    assert world.json("send", world.brief(), "--pane", pane, "--wait")["state"] == "done"
+    assert world.agent.ran_skill(world.model.requests[0], "implement")

@@ -18,7 +18,10 @@ class Opencode(AgentRig):
 
     def settings(self, world, **more):
         options = {"baseURL": f"{world.model.url}/v1", "apiKey": "dummy"}
-        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"one": {}, "two": {}}}
+        # Only a model with such a name is given `apply_patch`.
+        patcher = {"reasoning": True, "variants": {"low": {"reasoningEffort": "low"}}}
+        models = {"one": {}, "two": {}, "gpt-5": patcher}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": models}
         permission = {"bash": {"*": "allow", "env ASK=1 *": "ask"}, "external_directory": "allow"}
         config = {"model": "stub/one", "provider": {"stub": provider}, "permission": permission}
         world.write(world.home / ".config/opencode/opencode.json", json.dumps(config | more))
