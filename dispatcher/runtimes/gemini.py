@@ -17,9 +17,8 @@ from typing import Any, NamedTuple
 import psutil
 
 from dispatcher import bundle, processes
-from dispatcher.errors import BadInput, TurnFailed
+from dispatcher.errors import BadInput, PaneNotReady, TurnFailed
 from dispatcher.git import git_text
-from dispatcher.polling import poll
 from dispatcher.runtimes.base import (
     BACKSPACE,
     ENTER,
@@ -40,6 +39,7 @@ from dispatcher.runtimes.base import (
     Reply,
     Runtime,
     View,
+    default_skills,
     pasted,
     program_names,
     read_lines,
@@ -71,6 +71,10 @@ _FLATTENS = (
 _FENCE_VARIABLE = "DISPATCH_TICKET_FENCE"
 _FENCE_NAME = "dispatch-ticket-fence"
 _OURS = "# Put here by dispatch-ticket for an agent that it launched; `close` removes it.\n"
+# In a pane's folder, if the launch counted on Gemini CLI trusting the worktree.
+_NEEDS_TRUST = "needs-trust"
+_SKIP_TRUST, _TRUST_VARIABLE = "--skip-trust", "GEMINI_CLI_TRUST_WORKSPACE"
+_TRUST_FIX = "trust the folder with `/permissions trust` in a Gemini CLI there"
 _TITLES = {"◇": Doing.IDLE, "✦": Doing.BUSY, "⏲": Doing.BUSY, "✋": Doing.WAITING}
 _PLACEHOLDERS = ("  Type your m", "  Press 'Esc'", "  Press 'i' f")
 _COMPOSER_ROWS = 10
@@ -128,12 +132,18 @@ class GeminiCli(Runtime):
         ours, users = _text_of(project / "settings.json"), _text_of(home / "settings.json")
         # As text, since these files may hold comments.
         disabled = rf'"hooksConfig"\s*:\s*\{{[^}}]*("enabled"\s*:\s*false|"{_FENCE_NAME}")'
+        fenced = _FENCE_VARIABLE in ours and not re.search(disabled, ours + users)
+        # The second, if inherited from another Gemini CLI, would turn each restart into an exit.
+        env = {_FENCE_VARIABLE: shlex.join(launch.fence), "GEMINI_CLI_NO_RELAUNCH": ""}
+        if fenced and _SKIP_TRUST in launch.args:
+            env[_TRUST_VARIABLE] = "true"  # The option sets it too, but only once the settings are read.
+        if fenced := fenced and not _is_distrusted(launch.worktree, os.environ, launch.args):
+            (launch.folder / _NEEDS_TRUST).touch()
         options = {"--model": launch.model, "--resume": launch.resume}
         return Command(
             [*launch.args, *(f"{option}={value}" for option, value in options.items() if value)],
-            # The second, if inherited from another Gemini CLI, would turn each restart into an exit.
-            {_FENCE_VARIABLE: shlex.join(launch.fence), "GEMINI_CLI_NO_RELAUNCH": ""},
-            fenced=_FENCE_VARIABLE in ours and not re.search(disabled, ours + users),
+            env,
+            fenced=fenced,
             placed=placed,
         )
 
@@ -155,14 +165,26 @@ class GeminiCli(Runtime):
         return plain(recorded) == plain(encoded.expected)
 
     def vet(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
+        environment, folder = processes.environment(agent.pid), self.folder(agent)
+        distrusted = folder and _is_distrusted(folder, environment, processes.argv(agent.pid))
+        if distrusted and agent.hooks and (agent.hooks / _NEEDS_TRUST).exists():
+            raise PaneNotReady(
+                f"Gemini CLI was told not to trust {folder}, so it does not run the fence that it was "
+                f"launched with; {_TRUST_FIX}, or `close` this dispatch and send it again to go without"
+            )
         if not (command := encoded.command) or command in ("/clear", "/compact"):
             return
         if command[1:] in _BUILT_IN.split():
             raise TurnFailed(
                 f"{command} is built into Gemini CLI, which would drop the text after it; use another name"
             )
-        home, folder = _home(processes.environment(agent.pid)), self.folder(agent)
-        files = {path.resolve() for path in _command_files(home, command, folder)}
+        home = _home(environment)
+        files = {path.resolve() for path in _command_files(home, command, None if distrusted else folder)}
+        if not files and distrusted and _command_files(home, command, folder):
+            raise TurnFailed(
+                f"Gemini CLI was told not to trust {folder}, so it does not load {command} from there; "
+                f"{_TRUST_FIX}, or {self.unknown_command_fix(command)}"
+            )
         if len(files) > 1:
             both = " and ".join(sorted(map(str, files)))
             raise TurnFailed(
@@ -179,14 +201,11 @@ class GeminiCli(Runtime):
                 )
 
     def unknown_command_fix(self, command: str) -> str:
-        plugin, _, name = command[1:].partition(":")
         path = f"~/.gemini/commands/{command[1:].replace(':', '/')}.toml"
-        if plugin == bundle.PLUGIN and name in dict(_default_commands()):
-            skill = bundle.SKILLS / "skills" / name / "SKILL.md"
-            return (
-                f"leave out --pane, or make the text of {skill} the `prompt` of {path} and run "
-                "`/commands reload` in the pane"
-            )
+        if skill := default_skills().get(command[1:]):
+            toml = f"""echo "prompt = '''"; sed '1,/^---$/d' {shlex.quote(str(skill))}; echo "'''\""""
+            install = f"mkdir -p {os.path.dirname(path)} && ({toml}) > {path}"
+            return f"install it with `{install}` and run `/commands reload` in the pane"
         return f"check its spelling, or write {path} and run `/commands reload` in the pane"
 
     def view(self, screen: Screen) -> View:
@@ -268,7 +287,7 @@ class GeminiCli(Runtime):
         quiet = abs(time.time() - _modified(path or ""))
         if cursor.get("prompt") and quiet < _SETTLED_S:
             return Activity(Doing.BUSY)
-        screen = poll(lambda: self.view(seen := look()) != View() and seen, _FRAME_S) or look()
+        screen = self.whole_frame(look, _FRAME_S)
         top, doing = _composer_top(screen), _TITLES.get(screen.title[:1])
         # The title says Ready under the trust and sign-in dialogs.
         if top is None and (dialog := _dialog(screen.rows)):
@@ -326,6 +345,25 @@ def _home(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home(), ".gemini")
 
 
+def _is_distrusted(folder: Path, environment: Mapping[str, str], args: Sequence[str]) -> bool:
+    """Whether the user chose not to trust it. Gemini CLI then loads none of its hooks and commands."""
+    home, forced = _home(environment), "true" if _SKIP_TRUST in args else environment.get(_TRUST_VARIABLE)
+    if environment.get("GEMINI_RESTRICTED_MODE") == "true" or forced == "false":
+        return True
+    unasked = re.search(r'"folderTrust"\s*:\s*\{[^}]*"enabled"\s*:\s*false', _text_of(home / "settings.json"))
+    if forced == "true" or unasked:
+        return False
+    rules = read_object(environment.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or home / "trustedFolders.json")
+    covering = (
+        path
+        for path, level in rules.items()
+        if folder.resolve().is_relative_to(
+            os.path.realpath(os.path.dirname(path) if level == "TRUST_PARENT" else path)
+        )
+    )
+    return rules.get(max(covering, key=len, default="")) == "DO_NOT_TRUST"
+
+
 def _text_of(path: Path) -> str:
     try:
         return path.read_text("utf-8", "replace")
@@ -351,7 +389,7 @@ def _label(piece: str) -> str:
 
 def _default_commands() -> Iterator[tuple[str, str]]:
     """The skills as command files. With no {{args}} in the prompt, the brief is appended as it is."""
-    for skill in sorted(bundle.SKILLS.glob("skills/*/SKILL.md")):
+    for skill in default_skills().values():
         prompt = skill.read_text("utf-8").split("---", 2)[2].strip()
         yield skill.parent.name, f"{_OURS}prompt = {json.dumps(prompt, ensure_ascii=False)}\n"
 

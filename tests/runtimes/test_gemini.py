@@ -1,6 +1,7 @@
 """What only Gemini CLI has. The rest is in tests/contract."""
 
 import json
+import re
 
 import pytest
 from rig.model import Fail, Hold, Say, Shell, Tool, Write
@@ -174,3 +175,30 @@ def test_a_projects_own_settings_and_a_users_own_commands_are_left_alone(world):
     world.await_state(ID, "gone")
     world.await_agent(world.window(["gemini", "--resume", session["sessionId"]], done["worktree"]))
     assert "open in another process" in world.run("resume", ID, code=1).stderr
+
+
+def test_a_folder_that_is_not_trusted_has_no_fence_and_needs_the_printed_install(world):
+    rules = world.home / ".gemini/trustedFolders.json"
+    world.run("send", world.ticket("T-2"), "--wait")
+    world.write(rules, json.dumps({str(world.root): "TRUST_FOLDER", str(world.repo): "DO_NOT_TRUST"}))
+    assert "does not run the fence" in world.run("say", "builder-t-2", "go on", code=3).stderr
+    world.run("close", "builder-t-2")
+
+    refused = world.run("send", world.ticket(), code=5).stderr
+    assert "told not to trust" in refused
+    assert len(world.model.requests) == 1
+    world.sh("sh", "-c", re.search("`(mkdir .*?)`", refused)[1])
+    done = world.json("send", world.ticket(), "--wait")
+    assert (done["state"], done["fenced"]) == ("done", False)
+    assert world.agent.ran_skill(world.model.requests[-1], "implement")
+    assert "description:" not in world.model.requests[-1].text
+
+
+def test_a_role_that_skips_the_trust_dialog_has_the_fence(world):
+    world.agent.trust(world)
+    world.agent.settings(world, context={})
+    world.role("builder", args=["--skip-trust"])
+    world.model.script(Write("other.py"))
+    assert world.json("send", world.ticket(), "--wait")["fenced"]
+    assert "outside your footprint" in world.model.tool_results[-1]
+    assert (world.home / ".gemini/trustedFolders.json").read_text() == "{}"
