@@ -62,3 +62,8 @@ class TurnFailed(DispatchError):
     """The agent is gone, or would not run the command."""
 
     exit_code = 5
+
+
+def refusal(findings: Sequence[Finding], warnings: Sequence[Finding] = (), outcome: str = "") -> Refused:
+    count = f"{len(findings)} finding{'' if len(findings) == 1 else 's'}"
+    return Refused(f"refused: {count}. {outcome}".rstrip(), findings, warnings)

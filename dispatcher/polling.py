@@ -24,3 +24,8 @@ def poll(
         time.sleep(min(pause, longest_pause, started + timeout - now))
         asked = time.monotonic()
     return result
+
+
+def changes(probe: Callable[[], T], before: T, timeout: float) -> bool:
+    """Whether `probe` comes to give something other than `before`."""
+    return poll(lambda: probe() != before, timeout)

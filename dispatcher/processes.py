@@ -91,14 +91,12 @@ def has_terminal(pid: int, pane_pid: int) -> bool:
         answer = subprocess.run(["ps", "-o", "tpgid=", "-p", str(pane_pid)], capture_output=True, text=True)
     except FileNotFoundError:
         raise BadInput("`ps` is not installed; install it (the procps package) and run this again") from None
-    groups = []
     with contextlib.suppress(ProcessLookupError):
         for ancestor in lineage(pid):
+            # The nearest one on the pane's own terminal decides: above it is just the shell.
             if os.getsid(ancestor) == pane_pid:
-                # The nearest one on the pane's own terminal decides: above it is just the shell.
-                groups.append(str(os.getpgid(ancestor)))
-                break
-    return groups == answer.stdout.split() != []
+                return str(os.getpgid(ancestor)) == answer.stdout.strip()
+    return False
 
 
 def detach(command: Sequence[str], keep_fd: int | None = None) -> int:

@@ -16,6 +16,7 @@ from dispatcher.errors import BadInput
 from dispatcher.screen import Screen
 
 _ANSWER_S = 30
+_WINDOW_ATTEMPTS = 3
 _NEW_SESSION_SIZE = ("-x", "160", "-y", "48")
 # Free text comes last or has no tabs: tmux escapes them in names and commands.
 _LISTED = (
@@ -200,7 +201,7 @@ def open_window(
     if socket and not os.path.isdir(os.path.dirname(os.path.abspath(socket))):
         raise BadInput(f"the folder of the socket {socket} does not exist; make it, or name another socket")
     window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
-    for retries_left in (2, 1, 0):
+    for _ in range(_WINDOW_ATTEMPTS):
         try:
             existing = next((item for item in list_panes(socket) if item.session == session), None)
         except NoServer:
@@ -210,9 +211,9 @@ def open_window(
         else:
             where = ["new-session", "-s", session, *_NEW_SESSION_SIZE]
         try:
-            return _parse(_run(_absolute(socket), *where, *window, env=env))[0].pane
-        except (TmuxError, IndexError) as error:
-            # Someone else may have just made the session, or closed its last window.
-            if not retries_left:
-                raise TmuxError(f"tmux could not open a window in session {session!r}: {error}") from None
-    raise AssertionError
+            if opened := _parse(_run(_absolute(socket), *where, *window, env=env)):
+                return opened[0].pane
+            cause = "check that its socket's folder can be written"
+        except TmuxError as error:
+            cause = error.message  # Someone else may have just made the session, or closed its last window.
+    raise TmuxError(f"tmux could not open a window in session {session!r}: {cause}")

@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from dispatcher.cli.output import Json, finding_json, print_json, say_err, say_out
-from dispatcher.errors import Refused
-from dispatcher.ops.lint import lint_files, refusal
+from dispatcher.errors import Refused, refusal
+from dispatcher.ops.lint import lint_files
 
 
 def command(
@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Run the gate on briefs, without sending them."""
     result = lint_files(briefs, fix)
-    error = refusal(result.findings) if result.findings else None
+    error = refusal(result.findings).message if result.findings else None
     if as_json:
         findings, warnings = ([*map(finding_json, found)] for found in (result.findings, result.warnings))
         report = {"findings": findings, "warnings": warnings, "fixed": result.fixed}

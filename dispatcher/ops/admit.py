@@ -6,18 +6,12 @@ from collections.abc import Sequence
 
 from dispatcher import processes, runtimes
 from dispatcher.brief.compile import Compiled
-from dispatcher.errors import BadInput, Finding, Refused
+from dispatcher.errors import BadInput, Refused, refusal
 from dispatcher.gate import Report, waivable
 from dispatcher.git import Repo
 from dispatcher.printable import inert
 from dispatcher.store import audit
 from dispatcher.store.files import state_folder, write_whole
-
-
-def refusal(findings: Sequence[Finding], warnings: Sequence[Finding], outcome: str) -> Refused:
-    return Refused(
-        f"refused: {len(findings)} finding{'s' * (len(findings) != 1)}. {outcome}", findings, warnings
-    )
 
 
 def admit(repo: Repo, brief: Compiled, report: Report, reason: str | None, options: Sequence[str]) -> bool:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from dispatcher import gate
 from dispatcher.brief.text import normalise
-from dispatcher.errors import BadInput, PaneNotReady, Refused
-from dispatcher.ops.admit import refusal
+from dispatcher.errors import BadInput, PaneNotReady, Refused, refusal
 from dispatcher.ops.desk import Folder, Ref, current_turn, open_desk
-from dispatcher.polling import poll
+from dispatcher.polling import changes, poll
 from dispatcher.runtimes.base import Dialog, DialogKind
 from dispatcher.store import audit
 from dispatcher.turns import composer
@@ -47,10 +46,8 @@ def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = N
         audit.record(
             desk.repo, "answer", turn.dispatch_id, turn=turn.number, question=dialog.text, answer=said
         )
-        _type(tracker, dialog, keys)
-        if (following := _after(tracker, dialog)) and following.confirm:
-            _type(tracker, following, [following.confirm])
-            _after(tracker, following)
+        if (following := _reply(tracker, dialog, keys)) and following.confirm:
+            _reply(tracker, following, [following.confirm])
         return report(tracker, tracker.refresh())
 
 
@@ -99,21 +96,22 @@ def _type(tracker: Tracker, dialog: Dialog, keys: Sequence[str]) -> None:
                 f"the question is no longer on screen; see `dispatch-ticket status {tracker.marker.id}`"
             )
         seat.pane.write(key)
-        if not poll(lambda before=before: sight() != before, composer.ECHO_S):  # type: ignore[misc]
+        if not changes(sight, before, composer.ECHO_S):
             raise PaneNotReady(
                 f"{seat} did not take the answer; see `dispatch-ticket peek {tracker.marker.id}`"
             )
 
 
-def _after(tracker: Tracker, dialog: Dialog) -> Dialog | None:
-    """The dialog that follows this one, once this one has gone."""
+def _reply(tracker: Tracker, dialog: Dialog, keys: Sequence[str]) -> Dialog | None:
+    """Returns the dialog that follows this one, once this one has gone."""
     asked = tracker.seen.since, dialog.text
 
-    def has_gone() -> bool:
+    def is_open() -> bool:
         tracker.refresh()
-        return not tracker.seen.dialog or (tracker.seen.since, tracker.seen.dialog.text) != asked
+        return bool(tracker.seen.dialog and (tracker.seen.since, tracker.seen.dialog.text) == asked)
 
-    if not poll(has_gone, composer.ECHO_S):
+    _type(tracker, dialog, keys)
+    # For a moment the screen may show neither this question nor the next.
+    if not poll(lambda: not poll(is_open, _REDRAW_S), composer.ECHO_S):
         raise PaneNotReady(f"the question is still open; see `dispatch-ticket peek {tracker.marker.id}`")
-    # Between two questions the screen may show neither.
-    return poll(lambda: tracker.refresh() and tracker.seen.dialog, _REDRAW_S)
+    return tracker.seen.dialog

@@ -1,7 +1,7 @@
 """Sending to a pane that is already running an agent."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dispatcher import processes, tmux, work
 from dispatcher.brief.compile import Place
@@ -142,7 +142,7 @@ def _move(stake: Stake, worktree: Path) -> None:
     git(worktree, "switch", "-q", "--no-overwrite-ignore", *where)
 
 
-def seated(seat: Seat) -> dict[str, object]:
+def seated(seat: Seat) -> dict[str, Any]:
     """What a marker keeps of its agent."""
     hooks = seat.agent.hooks
     fields = {"runtime": seat.runtime.name, "pane": seat.pane, "agent": seat.process}

@@ -85,11 +85,11 @@ def _free(owner: Marker) -> str:
 
 def _marker(brief: Compiled, project: Project, pane: Pane | None) -> Marker:
     claim = brief.claim()
-    limited = claim.footprint or brief.detached
+    shared_paths = tuple(project.config.shared_paths) if claim.footprint else None
     return Marker(
         **claim._asdict(),
         token=os.urandom(8).hex(),
-        shared_paths=tuple(project.config.shared_paths) * bool(claim.footprint) if limited else None,
+        shared_paths=() if brief.detached else shared_paths,
         quota=brief.quota and (brief.quota.tool_quota, brief.quota.write_budget, brief.quota.pacing),
         role=brief.role and brief.role.name,
         workspace=brief.workspace or project.repo.main.name,

@@ -115,8 +115,10 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
             name = nested.relative_to(worktree)
             strays += [f"{sha[:12]} in {name}" for sha in salvage.unpushed(nested)]
             files += [f"{name}/{path}" for path in work.status(nested).changed if str(name) in start.changed]
-    found = [Finding("uncommitted", verify.listed(files))] * bool(files)
-    return found + [Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}")] * bool(strays)
+    found = [Finding("uncommitted", verify.listed(files))] if files else []
+    if strays:
+        found.append(Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}"))
+    return found
 
 
 def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing:

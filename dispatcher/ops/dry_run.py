@@ -5,9 +5,8 @@ from typing import NamedTuple
 from dispatcher import gate
 from dispatcher.brief.load import Source
 from dispatcher.brief.text import with_owned_elsewhere
-from dispatcher.errors import Finding
+from dispatcher.errors import Finding, refusal
 from dispatcher.ops import attach, claims, launch
-from dispatcher.ops.admit import refusal
 from dispatcher.ops.desk import open_desk
 from dispatcher.ops.send import Options, read
 from dispatcher.project import Project

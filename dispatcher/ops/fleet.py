@@ -8,9 +8,8 @@ from pathlib import Path
 from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import read_fleet
-from dispatcher.errors import DispatchError
+from dispatcher.errors import DispatchError, refusal
 from dispatcher.ops import claims, launch, send
-from dispatcher.ops.admit import refusal
 from dispatcher.ops.desk import Desk, Folder, open_desk
 from dispatcher.ops.status import describe
 from dispatcher.ops.wait import wait_for

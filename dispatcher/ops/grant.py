@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from dispatcher import footprint, gate
 from dispatcher.claim import Claim
-from dispatcher.errors import BadInput
-from dispatcher.ops.admit import refusal
+from dispatcher.errors import BadInput, refusal
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
 from dispatcher.store.files import locked

@@ -48,8 +48,8 @@ def choose(role: Role | None, asked: str | None) -> Choice:
             model, effort, args = (
                 (settings.model, settings.effort, settings.args) if settings else (None, None, ())
             )
-            fallen_back = [f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"]
-            warnings = (*fallen_back * (runtime is not first), *runtime.cautions(args))
+            fallen_back = f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"
+            warnings = (*([] if runtime is first else [fallen_back]), *runtime.cautions(args))
             return Choice(runtime, os.path.abspath(executable), model, effort, args, warnings)
     raise BadInput(
         f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"
@@ -67,7 +67,8 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> Marker:
     new_branch = marker.branch is not None and not worktrees.branch_tip(repo, marker.branch)
     if marker.branch and not new_branch:
         check_branch_is_free(repo, marker.branch, worktree)
-    marker = amend(made=tuple({*marker.made, "worktree", *["branch"] * new_branch}))
+    making = {"worktree", "branch"} if new_branch else {"worktree"}
+    marker = amend(made=tuple(making.union(marker.made)))
     assert marker.start_commit
     worktrees.create(repo, worktree, marker.branch, marker.start_commit)
     if project.config.setup:

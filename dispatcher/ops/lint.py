@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source, as_source, read_briefs
-from dispatcher.errors import BadInput, Finding, Refused
+from dispatcher.errors import BadInput, Finding, refusal
 from dispatcher.project import Project
 from dispatcher.store.markers import live_claims
 
@@ -58,11 +58,7 @@ def validate(brief: "Brief | Source | str | Path", project: Project | None = Non
     default_base = compiled.base and compiled.typed and not compiled.typed.values.get("base")
     findings = [finding for finding in report.findings if not (default_base and finding.rule == "base")]
     if findings:
-        raise Refused(refusal(findings), findings, report.warnings)
-
-
-def refusal(findings: Sequence[Finding]) -> str:
-    return f"refused: {len(findings)} finding{'s' * (len(findings) != 1)}."
+        raise refusal(findings, report.warnings)
 
 
 def _fix(brief: Compiled, project: Project) -> Compiled | None:

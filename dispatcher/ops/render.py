@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source, as_source, read_briefs
-from dispatcher.errors import Refused
+from dispatcher.errors import refusal
 from dispatcher.gate.rules import key, required, role, unsafe_bytes
-from dispatcher.ops.lint import refusal
 from dispatcher.project import Project
 
 if TYPE_CHECKING:
@@ -30,5 +29,5 @@ def render_file(path: str) -> list[Compiled]:
     reports = gate.lint_many([brief for brief in briefs if brief.typed], project)
     findings = list(dict.fromkeys(finding for report in reports for finding in report.findings))
     if any(finding.rule in _SPOILS_THE_TEXT for finding in findings):
-        raise Refused(f"{refusal(findings)} Correct the brief and run this again.", findings)
+        raise refusal(findings, (), "Correct the brief and run this again.")
     return briefs

@@ -51,7 +51,7 @@ def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd
         seat, cursor, warnings = _reopen(project, tracker, session, socket)
         with tracker.recording():
             turn = _carry_over(tracker, turn, progress, cursor)
-            tracker.use(markers.write(desk.repo, tracker.marker._replace(**attach.seated(seat))))  # type: ignore[arg-type]
+            tracker.use(markers.write(desk.repo, tracker.marker._replace(**attach.seated(seat))))
             tracker.post(turn)
         if fresh and not never_began:
             first = desk.ledger.turn(turn.token, 1) or turn
@@ -113,7 +113,7 @@ def _reopen(
         teardown.end_pane(project.repo, tracker.marker)
         raise
     asks = f"the agent needs a person before it takes input: `{seat.pane.attach_command()}`"
-    warnings = (*choice.warnings, *[asks] * (cursor is None))
+    warnings = choice.warnings if cursor else (*choice.warnings, asks)
     cursor = cursor or seat.runtime.mark(seat.agent)
     return seat, cursor | {"session": cursor.get("session") or session}, warnings
 
@@ -134,15 +134,13 @@ def _carry_over(tracker: Tracker, turn: Turn, progress: Progress, cursor: Cursor
 def _so_far(tracker: Tracker, first: Turn) -> str:
     worktree = Path(tracker.marker.worktree)
     now = work.status(worktree)
-    commits = work.own_commits(worktree, tracker.baseline(first).head, now, tracker.marker.base)[
-        :_COMMITS_NAMED
-    ]
-    log = (
-        git_text(worktree, "log", "--no-walk=unsorted", "--format=- %h %<(100,trunc)%s", *commits, "--")
-        if commits
-        else ""
-    )
-    named = "\n".join(line.rstrip() for line in inert(log).split("\n"))
-    done = f"Its commits so far, newest first:\n{named}" if commits else "It made no commit."
-    uncommitted = "\nThere are uncommitted changes too: see `git status`." * bool(now.changed)
-    return f"\n\nAn earlier conversation on this brief was lost; go on from its work. {done}{uncommitted}"
+    lines = ["", "", "An earlier conversation on this brief was lost; go on from its work."]
+    if commits := work.own_commits(worktree, tracker.baseline(first).head, now, tracker.marker.base):
+        listing = ("log", "--no-walk=unsorted", "--format=- %h %<(100,trunc)%s")
+        log = git_text(worktree, *listing, *commits[:_COMMITS_NAMED], "--")
+        lines += ["Its commits so far, newest first:", *map(str.rstrip, inert(log).split("\n"))]
+    else:
+        lines.append("It made no commit.")
+    if now.changed:
+        lines.append("There are uncommitted changes: see `git status`.")
+    return "\n".join(lines)

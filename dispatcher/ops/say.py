@@ -6,9 +6,8 @@ from pathlib import Path
 
 from dispatcher import gate, work
 from dispatcher.brief.text import dispatch_ids, normalise
-from dispatcher.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed
+from dispatcher.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed, refusal
 from dispatcher.ops import grant
-from dispatcher.ops.admit import refusal
 from dispatcher.ops.desk import Desk, Folder, Ref, current_turn, id_of, open_desk, receipt
 from dispatcher.runtimes.base import LOCAL_COMMANDS, split_command
 from dispatcher.store import audit

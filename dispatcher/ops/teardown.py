@@ -7,7 +7,7 @@ from pathlib import Path
 from dispatcher import tmux
 from dispatcher.git import Repo, git_maybe
 from dispatcher.ops import placed
-from dispatcher.polling import poll
+from dispatcher.polling import changes
 from dispatcher.processes import Process, family
 from dispatcher.store import markers
 from dispatcher.store.files import lock_path, locked, state_dir
@@ -28,7 +28,8 @@ def end_pane(repo: Repo, marker: Marker) -> None:
                 agent = marker.agent if marker.agent and marker.agent.pid in family(listed.pane.pid) else None
                 process = agent or Process.of(listed.pane.pid)
                 listed.pane.kill()
-                poll(lambda process=process: not (process and process.is_alive()), _EXIT_S)  # type: ignore[misc]
+                if process:
+                    changes(process.is_alive, True, _EXIT_S)
     placed.remove(pane_folder(repo, marker.launch))
     shutil.rmtree(pane_folder(repo, marker.launch), ignore_errors=True)
 

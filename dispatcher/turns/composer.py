@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from dispatcher.errors import PaneNotReady
-from dispatcher.polling import poll
+from dispatcher.polling import changes, poll
 from dispatcher.runtimes.base import BACKSPACE, Cursor, Encoded, View, pasted
 from dispatcher.turns.drafts import Holds, holds
 from dispatcher.turns.seat import Gone, Seat, Starting
@@ -56,7 +56,7 @@ def press(seat: Seat, keys: str, patience: float = ECHO_S) -> bool:
     """Whether the screen answered to the keys."""
     before = seat.look().fingerprint
     seat.pane.write(keys)
-    return poll(lambda: seat.look().fingerprint != before, patience)
+    return changes(lambda: seat.look().fingerprint, before, patience)
 
 
 def echoes(seat: Seat, cursor: Cursor, patience: float = ECHO_S) -> bool:
@@ -68,7 +68,7 @@ def echoes(seat: Seat, cursor: Cursor, patience: float = ECHO_S) -> bool:
 
     before = place()
     seat.pane.write(pasted(" "))
-    return poll(lambda: place() != before, patience)
+    return changes(place, before, patience)
 
 
 def empty(seat: Seat, cursor: Cursor, view: View, ours: Encoded | None) -> None:
@@ -85,7 +85,7 @@ def empty(seat: Seat, cursor: Cursor, view: View, ours: Encoded | None) -> None:
         keys = seat.runtime.clear_keys(screen) if draft.strip() else BACKSPACE * min(len(draft), 8)
         if keys:
             seat.pane.write(keys)
-            if not poll(lambda before=view: seat.composer(cursor)[1] != before, ECHO_S):  # type: ignore[misc]
+            if not changes(lambda: seat.composer(cursor)[1], view, ECHO_S):
                 raise deaf
         elif time.monotonic() > stuck_at:
             raise deaf

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from functools import partial
 
 from dispatcher.errors import PaneNotReady
 from dispatcher.polling import poll
@@ -66,7 +67,9 @@ def clear_conversation(seat: Seat) -> None:
         progress, _ = advance(seat, progress, lambda: "/clear")
         return progress.received and not progress.fault and progress.end is not None
 
-    def swallowed(before: View) -> bool:
+    def answered(before: View) -> bool:
+        if cleared():
+            return True
         view = seat.runtime.view(seat.look())
         return view.enter_swallowed and view != before
 
@@ -76,7 +79,7 @@ def clear_conversation(seat: Seat) -> None:
             break
         shown = seat.runtime.view(seat.look())
         seat.pane.write(ENTER)
-        if not poll(lambda shown=shown: cleared() or swallowed(shown), RECEIPT_TIMEOUT_S):  # type: ignore[misc]
+        if not poll(partial(answered, shown), RECEIPT_TIMEOUT_S):
             break
         if cleared():
             return

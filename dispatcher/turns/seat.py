@@ -8,7 +8,6 @@ from typing import NamedTuple
 from dispatcher import processes, runtimes
 from dispatcher.errors import PaneNotReady
 from dispatcher.git import Repo
-from dispatcher.polling import poll
 from dispatcher.processes import Process
 from dispatcher.runtimes.base import (
     Activity,
@@ -92,9 +91,7 @@ class Seat(NamedTuple):
         return self.runtime.encode_for(self.agent, text)
 
     def whole_frame(self) -> Screen:
-        """A frame that is caught half drawn shows neither a composer nor a dialog."""
-        drawn = poll(lambda: self.runtime.view(seen := self.look()) != View() and seen, _FRAME_S)
-        return drawn or self.look()
+        return self.runtime.whole_frame(self.look, _FRAME_S)
 
     def activity(self, cursor: Cursor, screen: Screen | None = None) -> Activity:
         return self.runtime.activity(self.agent, cursor, lambda: screen or self.look())

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from dispatcher import fence, processes, work
 from dispatcher.errors import BadInput
@@ -78,11 +79,11 @@ class Tracker:
                 cursor = cursor | {"identity": identity}
             return self._add(text, Progress(cursor), baseline, gated=gated)
 
-    def _add(self, text: str, progress: Progress, baseline: work.Baseline | None, **fields: object) -> Turn:
+    def _add(self, text: str, progress: Progress, baseline: work.Baseline | None, **fields: Any) -> Turn:
         last = self.latest()
         number = last.number + 1 if last else 1
         turn = Turn(self.marker.token, number, self.marker.id, progress._asdict(), changed_at=time.time())
-        turn = turn._replace(**fields)  # type: ignore[arg-type]
+        turn = turn._replace(**fields)
         baseline = baseline or (self.baseline(last) if last else work.baseline(Path(self.marker.worktree)))
         self.post(turn)
         self._texts[number] = text
@@ -190,7 +191,8 @@ class Tracker:
             return turn
         with try_lock(self.watcher_lock(turn)) as descriptor:
             if descriptor is None:
-                return self.ledger.turn(turn.token, turn.number) or turn if not turn.watcher_pid else turn
+                stored = self.ledger.turn(turn.token, turn.number) or turn
+                return turn._replace(watcher_pid=stored.watcher_pid)
             command = self._program("watcher", self.marker.id, turn.token, str(turn.number))
             return self.ledger.update(turn, watcher_pid=processes.detach(command, keep_fd=descriptor))
 

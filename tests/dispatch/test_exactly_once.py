@@ -1,4 +1,3 @@
-
 import pytest
 from rig.model import Hold
 from rig.world import until
