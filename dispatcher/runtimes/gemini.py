@@ -543,7 +543,9 @@ def _identified(cursor: Cursor, awaited: Encoded | None) -> Cursor:
     identity, named = cursor.get("identity"), None if awaited else cursor["named"]
     if not identity or not cursor["worker"] or identity["pid"] != cursor["worker"][0]:
         identity = {"pid": (cursor["worker"] or [0])[0], "author": named, "session": named, "path": None}
-    return _knowing(cursor | {"identity": identity}, path=identity["path"])
+    # A person's `/clear` may have been under way at the mark, so the log is read on from where it was left.
+    since = identity.get("read", cursor["since"]) if identity["path"] else cursor["since"]
+    return _knowing(cursor | {"identity": identity, "since": since}, path=identity["path"])
 
 
 def _opening(text: str) -> str:
@@ -579,7 +581,7 @@ def _take(typed: Typed, cursor: Cursor) -> list[tuple[Event | None, Cursor]]:
     """What follows from a line of the log; nothing until there is a transcript to go on with."""
     command = split_command(typed.text)[0] or ""
     local = _LOCAL.get(command)
-    taken = _knowing(cursor, author=typed.author) | {
+    taken = _knowing(cursor, author=typed.author, read=typed.at) | {
         "since": typed.at,
         "typed": not local and _opening(typed.text),
     }

@@ -43,13 +43,9 @@ def test_brief_and_follow_ups_arrive_once_and_whole(world):
     assert world.json("say", ID, "a new start", "--wait")["state"] == "done"
     assert "4711" not in world.model.requests[-1].text
 
-    def say_once_cleared_by_hand():
-        world.press(pane, "Enter")
-        return world.run("say", ID, "after my own clear", "--when-ready", 3, code=None).returncode != 3
-
     world.type(pane, "/clear")
-    until(say_once_cleared_by_hand)
-    assert world.json("resubmit", ID, "--wait")["state"] == "done"
+    world.press_until(pane, "Enter", lambda screen: "a new start" not in screen)
+    assert world.json("say", ID, "after my own clear", "--when-ready", 20, "--wait")["state"] == "done"
     assert world.model.copies("after my own clear") == 1
     world.run("close", ID)
     assert pane in world.panes()
