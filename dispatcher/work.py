@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import time
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,7 @@ class Baseline(NamedTuple):
     head: str | None
     changed: dict[str, str]  # Path to fingerprint.
     branch: str | None = None
+    made_at: float = 0  # In place of `changed`, for a new worktree: files untouched since count as its own.
 
 
 def status(worktree: Path) -> Status:
@@ -61,6 +63,11 @@ def baseline(worktree: Path) -> Baseline:
     return Baseline(now.head, {path: fingerprint(worktree / path) for path in now.changed}, now.branch)
 
 
+def just_checked_out(worktree: Path, branch: str | None) -> Baseline:
+    """Without asking git about every file, which is at its slowest right after a checkout."""
+    return Baseline(git_text(worktree, "rev-parse", "HEAD"), {}, branch, time.time())
+
+
 def forgiving(worktree: Path, start: Baseline, moment: float) -> Baseline:
     """`start`, with the uncommitted files that were last written before `moment`."""
     earlier = {}
@@ -76,10 +83,16 @@ def forgiving(worktree: Path, start: Baseline, moment: float) -> Baseline:
 
 def since(worktree: Path, start: Baseline, paths: set[str] | list[str]) -> list[str]:
     """Those of `paths` that are not just as the baseline found them."""
-    before = start.changed
-    return sorted(
-        path for path in paths if path not in before or before[path] != fingerprint(worktree / path)
-    )
+
+    def is_as_found(path: str) -> bool:
+        if path in start.changed:
+            return start.changed[path] == fingerprint(worktree / path)
+        with contextlib.suppress(OSError):
+            facts = (worktree / path).lstat()
+            return not stat.S_ISDIR(facts.st_mode) and facts.st_ctime <= start.made_at
+        return False
+
+    return sorted(path for path in paths if not is_as_found(path))
 
 
 def own_commits(worktree: Path, start: str | None, now: Status, base: str | None) -> list[str]:

@@ -181,7 +181,7 @@ def await_composer(seat: Seat, ready: Callable[[], Cursor], when_ready: float) -
             return None
 
     # Far cheaper than `ready`, while the agent needs the machine to start.
-    poll(has_drawn, _START_S, shortest_pause=0.02)
+    poll(has_drawn, _START_S, longest_pause=0.25, shortest_pause=0.05)
     try:
         return poll(attempt, _START_S, shortest_pause=0.02)
     except Gone:

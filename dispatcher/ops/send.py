@@ -139,8 +139,10 @@ def _take_seat(
     marker, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
     if "worktree" not in marker.made:
         warnings += launch.check_existing_worktree(marker, brief.detached, options.socket)
+    worktree, untouched = Path(marker.worktree), "worktree" in marker.made and not project.config.setup
+    baseline = work.just_checked_out(worktree, marker.branch) if untouched else None
     seat = launch.open_seat(project, marker, stake.amend, choice, options.socket)
-    baseline = work.baseline(Path(marker.worktree))  # While the agent starts.
+    baseline = baseline or work.baseline(worktree)  # While the agent starts.
     cursor = launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready)
     return _Seating(seat, cursor, warnings, baseline)
 

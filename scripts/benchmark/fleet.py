@@ -1,4 +1,4 @@
-"""`fleet` until it returns with 8 receipts, against 8 agents started by tmux in worktrees made beforehand."""
+"""A fleet of 8, gate and worktrees included, against 8 agents that tmux starts in ready worktrees."""
 
 import time
 from functools import partial
@@ -11,10 +11,11 @@ from benchmark.timing import costs, interleaved, ours
 SIZE = 8
 
 
-def fleet(world, file):
+def fleet(world, file, until_model=False):
+    asked, started = len(world.model.requests), time.monotonic()
     took = ours(world, "fleet", file)
     world.run("fleet", file, "--wait", "--close")
-    return took
+    return world.model.requests[asked + SIZE - 1].at - started if until_model else took
 
 
 def bare(world, folders, *prompt):
@@ -38,11 +39,17 @@ def measure(options):
     with World() as world:
         world.window(["cat"], world.repo)
         folders = [str(world.worktree(f"bare-{number}")) for number in range(SIZE)]
+        file = fleet_file(world, [f"T-{number}" for number in range(SIZE)])
+        asked, received = "until the model has each prompt", "until it returns with 8 receipts"
         cases = {
-            "fleet": partial(fleet, world, fleet_file(world, [f"T-{number}" for number in range(SIZE)])),
-            "until each shows its composer": partial(bare, world, folders),
-            "until the model has each one's prompt": partial(bare, world, folders, "/flow:implement T-1"),
+            asked: partial(fleet, world, file, until_model=True),
+            received: partial(fleet, world, file),
+            "composer": partial(bare, world, folders),
+            "model": partial(bare, world, folders, "/flow:implement T-1"),
         }
-        took = interleaved(options.few, cases)
-    for end in [*cases][1:]:
-        yield costs(f"a fleet of {SIZE}", took["fleet"], f"bare agents, {end}", took[end], 1.5)
+        took = interleaved(options.samples, cases)
+    for end in (asked, received):
+        yield costs(f"`fleet`, {end}", took[end], f"bare agents, {asked}", took["model"], 1.5)
+    yield costs(
+        f"`fleet`, {received}", took[received], "bare agents, to their composers", took["composer"], 1.5
+    )

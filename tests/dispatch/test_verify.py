@@ -101,3 +101,14 @@ def test_a_parked_turn_delivers_its_output_and_names_its_strays(world):
     assert "stray.txt" in world.json("wait", ID, "--parked-after", 0, code=6)["detail"]
     assert (world.repo / "out.md").read_text() == "report\n"
     world.run("close", ID)
+
+
+def test_a_file_that_git_calls_changed_from_its_checkout_on_is_not_the_agents(world):
+    (world.repo / "dos.txt").write_bytes(b"line\r\n")
+    advance_main(world, "other.txt")
+    world.git("add", "dos.txt")
+    world.write(world.repo / ".gitattributes", "*.txt text eol=lf\n")
+    world.git("add", ".gitattributes")
+    world.git("commit", "-qm", "Unnormalised")
+    world.model.script(Shell("git status --short; git mv README.md MOVED.md"))
+    assert "footprint: MOVED.md, README.md;" in world.json("send", world.ticket(), "--wait", code=5)["detail"]
