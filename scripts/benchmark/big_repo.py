@@ -1,8 +1,9 @@
 """A repository of many files against one of two. A launch ends when `send` has its receipt."""
 
+import time
 from functools import partial
 
-from rig.world import World
+from rig.world import World, until
 
 from benchmark.inputs import ID
 from benchmark.timing import costs, interleaved, ours, timed
@@ -23,11 +24,25 @@ def launch(world):
     return took
 
 
+def by_hand(world):
+    """`git worktree add`, and then that with a bare agent started there, until the model has its prompt."""
+    folder, asked = world.root / "checkout", len(world.model.requests)
+    checkout = timed(world, "git", "worktree", "add", "-q", "--detach", str(folder), "main")
+    started = time.monotonic()
+    pane = world.window([*world.agent.by_hand(world), "--", "/flow:implement T-1"], folder)
+    until(lambda: len(world.model.requests) > asked)
+    world.tmux("kill-pane", "-t", pane)
+    until(lambda: not world.processes())
+    world.git("worktree", "remove", "--force", str(folder))
+    return checkout, checkout + world.model.requests[asked].at - started
+
+
 def checkout(world):
-    folder = str(world.root / "checkout")
-    took = timed(world, "git", "worktree", "add", "-q", "--detach", folder, "main")
-    world.git("worktree", "remove", "--force", folder)
-    return took
+    return by_hand(world)[0]
+
+
+def checkout_and_agent(world):
+    return by_hand(world)[1]
 
 
 def lint(world):
@@ -46,7 +61,11 @@ def measure(options):
         took = interleaved(options.plenty, on_both(lint))
         yield costs(f"`lint`, {files}", took[lint, "big"], "2 files", took[lint, "small"], 1.5)
         launch(small)
-        took = interleaved(options.few, on_both(launch, checkout), warm_up=False)
-    added, gits = (took[job, "big"] - took[job, "small"] for job in (launch, checkout))
+        took = interleaved(options.few, on_both(launch, checkout, checkout_and_agent), warm_up=False)
+    added = {job: took[job, "big"] - took[job, "small"] for job in (launch, checkout, checkout_and_agent)}
     yield costs(f"launch, {files}", took[launch, "big"], "2 files", took[launch, "small"])
-    yield costs("what the files add to a launch", added, "to `git worktree add`", gits, 1)
+    for job, name in (
+        (checkout, "`git worktree add`"),
+        (checkout_and_agent, "that and a bare agent's start"),
+    ):
+        yield costs("what the files add to a launch", added[launch], f"to {name}", added[job], 1)
