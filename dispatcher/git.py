@@ -27,14 +27,16 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     lock: int | None = None,
+    config: Mapping[str, str] | None = None,
 ) -> bytes:
     """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user.
 
     Given a `lock`, git holds it and runs to its end even if we are killed, so it leaves nothing half written.
     """
+    settings = [word for name, value in (config or {}).items() for word in ("-c", f"{name}={value}")]
     try:
         process = subprocess.Popen(
-            ["git", "-C", folder, "--no-optional-locks", *args],
+            ["git", "-C", folder, "--no-optional-locks", *settings, *args],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

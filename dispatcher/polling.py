@@ -29,3 +29,18 @@ def poll(
 def changes(probe: Callable[[], T], before: T, timeout: float) -> bool:
     """Whether `probe` comes to give something other than `before`."""
     return poll(lambda: probe() != before, timeout)
+
+
+def at_most_every(seconds: float, probe: Callable[[], bool]) -> Callable[[], bool]:
+    """A costly `probe`, which is false without being asked until `seconds` have passed."""
+    due = time.monotonic() + seconds
+
+    def sparing() -> bool:
+        nonlocal due
+        if time.monotonic() < due:
+            return False
+        found = probe()
+        due = time.monotonic() + seconds
+        return found
+
+    return sparing

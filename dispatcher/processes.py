@@ -99,13 +99,18 @@ def has_terminal(pid: int, pane_pid: int) -> bool:
     return False
 
 
-def detach(command: Sequence[str], keep_fd: int | None = None) -> int:
-    """Start `command` as nobody's child, holding none of our pipes or folders; returns its pid."""
+def detach(command: Sequence[str], keep_fd: int | None = None, after: int | None = None) -> int:
+    """Start `command` as nobody's child, holding none of our pipes or folders; returns its pid.
+
+    Given the read end of a pipe as `after`, it begins once the other end is closed, or we die.
+    """
+    # The pipe travels as stderr: a shell takes stdin from a background job, and can name no high descriptor.
+    script = '{ read -r _ <&2; exec "$@" 2>/dev/null; } >/dev/null & echo $!'
     started = subprocess.run(
-        ["/bin/sh", "-c", '"$@" >/dev/null & echo $!', "sh", *command],
+        ["/bin/sh", "-c", script, "sh", *command],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if after is None else after,
         cwd="/",
         start_new_session=True,
         pass_fds=() if keep_fd is None else (keep_fd,),

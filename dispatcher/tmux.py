@@ -201,15 +201,8 @@ def open_window(
     if socket and not os.path.isdir(os.path.dirname(os.path.abspath(socket))):
         raise BadInput(f"the folder of the socket {socket} does not exist; make it, or name another socket")
     window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
-    for _ in range(_WINDOW_ATTEMPTS):
-        try:
-            existing = next((item for item in list_panes(socket) if item.session == session), None)
-        except NoServer:
-            existing = None
-        if existing:
-            where = ["new-window", "-t", f"{existing.session_id}:"]
-        else:
-            where = ["new-session", "-s", session, *_NEW_SESSION_SIZE]
+    ways = ["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *_NEW_SESSION_SIZE]
+    for where in ways * _WINDOW_ATTEMPTS:
         try:
             if opened := _parse(_run(_absolute(socket), *where, *window, env=env)):
                 return opened[0].pane

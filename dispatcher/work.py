@@ -63,9 +63,9 @@ def baseline(worktree: Path) -> Baseline:
     return Baseline(now.head, {path: fingerprint(worktree / path) for path in now.changed}, now.branch)
 
 
-def just_checked_out(worktree: Path, branch: str | None) -> Baseline:
+def just_checked_out(head: str, branch: str | None) -> Baseline:
     """Without asking git about every file, which is at its slowest right after a checkout."""
-    return Baseline(git_text(worktree, "rev-parse", "HEAD"), {}, branch, time.time())
+    return Baseline(head, {}, branch, time.time())
 
 
 def forgiving(worktree: Path, start: Baseline, moment: float) -> Baseline:

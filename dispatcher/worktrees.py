@@ -6,11 +6,14 @@ import subprocess
 from pathlib import Path
 
 from dispatcher.errors import BadInput
+from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, environment, git, git_maybe, git_text
 from dispatcher.store.files import locked
 
 _IGNORE_ALL = "# Worktrees of dispatch-ticket.\n*\n"
 _SETUP_OUTPUT_SHOWN = 1500
+# Unless the user's git config says otherwise. They wait on the disk too, so there are more than cores.
+_CHECKOUT_WORKERS = min(2 * (os.cpu_count() or 1), 8)
 
 
 def branch_tip(repo: Repo, branch: str) -> str | None:
@@ -26,40 +29,39 @@ def is_checkout(repo: Repo, folder: Path) -> bool:
     return False
 
 
-def create(repo: Repo, worktree: Path, branch: str | None, start: str) -> None:
-    """On `branch`, which is made at `start` only if it does not exist; with no branch, detached there."""
+def create(repo: Repo, worktree: Path, branch: str | None, start: str, new_branch: bool) -> str:
+    """On `branch`, which if new is made at `start`; with no branch, detached there. Returns its HEAD."""
+    if not branch:
+        options, at = ["--detach"], start
+    else:
+        options, at = (["--no-track", "-b", branch], start) if new_branch else ([], branch)
     # git reads every worktree's files while adding one, and fails on those that are half written.
     with locked(repo, "worktrees") as lock:
         _hide(repo, worktree)
-        if branch and not branch_tip(repo, branch):
-            git(repo.main, "branch", "--no-track", "--", branch, start, lock=lock)
         # A worktree that was deleted by hand still holds its path and its branch.
-        if not worktree.exists():
+        if not worktree.exists() and str(worktree) in dict(linked_worktrees(str(repo.common_dir))):
             git_maybe(repo.main, "worktree", "remove", "--", str(worktree), lock=lock)
-        detach = [] if branch else ["--detach"]
-        git(
-            repo.main,
-            "worktree",
-            "add",
-            "-q",
-            "--no-checkout",
-            *detach,
-            "--",
-            str(worktree),
-            branch or start,
-            lock=lock,
-        )
-    # The long part is done outside the lock, in the two steps that `worktree add` itself takes.
-    git(worktree, "reset", "-q", "--hard", "--no-recurse-submodules")
-    hook = worktree / git_text(worktree, "rev-parse", "--git-path", "hooks/post-checkout")
-    if os.access(hook, os.X_OK):
-        head = git_text(worktree, "rev-parse", "HEAD")
-        run_in(worktree, "the post-checkout hook", ['"$0" "$@"', str(hook), "0" * len(head), head, "1"], {})
+        git(repo.main, "worktree", "add", "-q", "--no-checkout", *options, "--", str(worktree), at, lock=lock)
+    return _check_out(worktree)
+
+
+def _check_out(worktree: Path) -> str:
+    """The long part, which needs no lock, in the two steps that `worktree add` itself takes."""
+    workers = git_text(worktree, "config", f"--default={_CHECKOUT_WORKERS}", "checkout.workers")
+    git(worktree, "reset", "-q", "--hard", "--no-recurse-submodules", config={"checkout.workers": workers})
+    found = git_text(worktree, "rev-parse", "--git-path", "hooks/post-checkout", "HEAD")
+    hook, _, head = found.rpartition("\n")
+    if os.access(worktree / hook, os.X_OK):
+        call = ['"$0" "$@"', str(worktree / hook), "0" * len(head), head, "1"]
+        run_in(worktree, "the post-checkout hook", call, {})
+    return head
 
 
 def _hide(repo: Repo, worktree: Path) -> None:
     """Keep a worktree that lies inside the main checkout out of its `git status`."""
-    if not worktree.is_relative_to(repo.main) or git_maybe(repo.main, "check-ignore", "--", f"{worktree}/"):
+    if not worktree.is_relative_to(repo.main) or _is_our_folder(worktree.parent):
+        return
+    if git_maybe(repo.main, "check-ignore", "--", f"{worktree}/"):
         return
     if not worktree.parent.exists():
         worktree.parent.mkdir(parents=True)
@@ -68,6 +70,12 @@ def _hide(repo: Repo, worktree: Path) -> None:
     (repo.common_dir / "info").mkdir(exist_ok=True)
     with (repo.common_dir / "info/exclude").open("ab") as exclude:
         exclude.write(_exclusion(repo, worktree))
+
+
+def _is_our_folder(folder: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return (folder / ".gitignore").read_bytes() == _IGNORE_ALL.encode()
+    return False
 
 
 def _exclusion(repo: Repo, worktree: Path) -> bytes:
@@ -85,7 +93,7 @@ def _unhide(repo: Repo, worktree: Path) -> None:
         if _exclusion(repo, worktree) in (lines := exclude.read_bytes()):
             exclude.write_bytes(lines.replace(_exclusion(repo, worktree), b""))
     with contextlib.suppress(OSError):
-        if os.listdir(ignore.parent) == [ignore.name] and ignore.read_bytes() == _IGNORE_ALL.encode():
+        if os.listdir(ignore.parent) == [ignore.name] and _is_our_folder(ignore.parent):
             ignore.unlink()
             os.removedirs(ignore.parent)
 

@@ -1,8 +1,9 @@
 """`fleet`: many briefs; all pass the gate or none launches."""
 
+import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from pathlib import Path
 
 from dispatcher import gate
@@ -18,6 +19,8 @@ from dispatcher.store import audit, markers
 from dispatcher.store.ledger import State
 from dispatcher.store.markers import Marker
 from dispatcher.turns.report import Dispatch, report_claim
+
+_WATCHERS_HELD_S = 2.0  # At most, after the first launch has ended.
 
 
 class Fleet:
@@ -44,19 +47,8 @@ class Fleet:
             results = {index: describe(desk, desk.track(brief.claim().id)) for index, brief in sent.items()}
         for result in results.values():
             tell(result)
-        options = send.Options(
-            runtime=runtime, socket=socket, peers=[brief.claim() for brief in missing.values()]
-        )
-
-        def launch_one(brief: Compiled) -> Dispatch:
-            tell(result := self._send(brief, options))
-            return result
-
-        pool = ThreadPoolExecutor(launch.AT_ONCE)
-        try:
-            results |= zip(missing, pool.map(launch_one, missing.values()), strict=True)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        sent_now = self._send_all([*missing.values()], send.Options(runtime=runtime, socket=socket), tell)
+        results |= zip(missing, sent_now, strict=True)
         return [results[index] for index in range(len(self.briefs))]
 
     def wait(
@@ -95,6 +87,27 @@ class Fleet:
             raise refusal(findings, warnings, "Nothing was launched.")
         for brief in briefs:
             launch.choose(brief.role, runtime)
+
+    def _send_all(
+        self, briefs: list[Compiled], options: send.Options, tell: Callable[[Dispatch], None]
+    ) -> list[Dispatch]:
+        def launch_one(brief: Compiled) -> Dispatch:
+            tell(result := self._send(brief, options))
+            return result
+
+        # A watcher's start-up would take the processor from the agents that are still starting.
+        held, release = os.pipe()
+        options = options._replace(peers=[brief.claim() for brief in briefs], watch_after=held)
+        pool = futures.ThreadPoolExecutor(launch.AT_ONCE)
+        try:
+            with open(release, "wb"):
+                launches = [pool.submit(launch_one, brief) for brief in briefs]
+                futures.wait(launches, return_when=futures.FIRST_COMPLETED)
+                futures.wait(launches, timeout=_WATCHERS_HELD_S)
+            return [future.result() for future in launches]
+        finally:
+            pool.shutdown(cancel_futures=True)
+            os.close(held)
 
     def _send(self, brief: Compiled, options: send.Options) -> Dispatch:
         try:

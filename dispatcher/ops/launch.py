@@ -8,13 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import fence, git, runtimes, tmux, work, worktrees
+from dispatcher import fence, git, processes, runtimes, tmux, work, worktrees
 from dispatcher.errors import BadInput, PaneNotReady, Refused
 from dispatcher.ops import placed
 from dispatcher.ops.attach import FENCED
-from dispatcher.polling import poll
+from dispatcher.polling import at_most_every, poll
 from dispatcher.processes import Process
-from dispatcher.processes import folder as folder_of
 from dispatcher.project import Project, Role
 from dispatcher.runtimes.base import Agent, Cursor, Launch, Runtime
 from dispatcher.store.files import state_folder, write_whole
@@ -26,6 +25,7 @@ from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
 AT_ONCE = 16
 _START_S = 60.0
 _DIALOG_STAYS_S = 0.5
+_START_UP_LOOK_S = 0.4
 Amend = Callable[..., Marker]
 
 
@@ -56,10 +56,11 @@ def choose(role: Role | None, asked: str | None) -> Choice:
     )
 
 
-def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> Marker:
+def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> work.Baseline | None:
+    """Make it if it is missing. Returns its baseline, if that is known without a look at its files."""
     repo, worktree = project.repo, Path(marker.worktree)
     if worktree.exists() and worktrees.is_checkout(repo, worktree):
-        return marker
+        return None
     if worktree.exists() and any(worktree.iterdir()):
         raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
     if not marker.start_commit:
@@ -68,9 +69,8 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> Marker:
     if marker.branch and not new_branch:
         check_branch_is_free(repo, marker.branch, worktree)
     making = {"worktree", "branch"} if new_branch else {"worktree"}
-    marker = amend(made=tuple(making.union(marker.made)))
-    assert marker.start_commit
-    worktrees.create(repo, worktree, marker.branch, marker.start_commit)
+    amend(made=tuple(making.union(marker.made)))
+    head = worktrees.create(repo, worktree, marker.branch, marker.start_commit, new_branch)
     if project.config.setup:
         env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main), "DISPATCH_WORKTREE": str(worktree)}
         with contextlib.ExitStack() as undo:
@@ -78,7 +78,8 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> Marker:
             undo.callback(worktrees.remove, repo, worktree)
             worktrees.run_in(worktree, "the config's `setup` command", [project.config.setup], env)
             undo.pop_all()
-    return marker
+        return None
+    return work.just_checked_out(head, marker.branch)
 
 
 def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
@@ -99,7 +100,7 @@ def check_existing_worktree(marker: Marker, detached: bool, socket: str | None) 
         return tuple(
             f"another agent runs in this worktree, in pane {item}; to reuse an agent, send with --pane"
             for item in tmux.list_panes(socket)
-            if folder_of(item.pane.pid) == worktree and find_agent(item.pane)
+            if processes.folder(item.pane.pid) == worktree and find_agent(item.pane)
         )
     return ()
 
@@ -135,10 +136,11 @@ def open_seat(
         shlex.join(["exec", choice.executable, *command.args]),
     ]
     write_whole(folder / "start", os.fsencode("\n".join(script) + "\n"))
-    pane = tmux.open_window(
-        socket, marker.workspace or "dispatch", marker.id, ["/bin/sh", str(folder / "start")], env
-    )
+    start = ["/bin/sh", str(folder / "start")]
+    pane = tmux.open_window(socket, marker.workspace or "dispatch", marker.id, start, env)
     amend(socket=pane.socket)
+    # Until the script has become the agent, a search of the pane's processes would be wasted.
+    poll(lambda: processes.argv(pane.pid) != start, _START_S, shortest_pause=0.005)
     poll(lambda: find_agent(pane) or not Process.of(pane.pid), _START_S, shortest_pause=0.02)
     if not (found := find_agent(pane)):
         raise _died(choice.runtime, pane)
@@ -181,7 +183,12 @@ def await_composer(seat: Seat, ready: Callable[[], Cursor], when_ready: float) -
             return None
 
     # Far cheaper than `ready`, while the agent needs the machine to start.
-    poll(has_drawn, _START_S, longest_pause=0.25, shortest_pause=0.05)
+    if has_started := seat.runtime.start_probe(seat.agent):
+        # A dialog that comes first, or a failure, shows only on screen.
+        shows_anything = at_most_every(_START_UP_LOOK_S, has_drawn)
+        poll(lambda: has_started() or shows_anything(), _START_S, longest_pause=0.03, shortest_pause=0.005)
+    else:
+        poll(has_drawn, _START_S, longest_pause=0.25, shortest_pause=0.05)
     try:
         return poll(attempt, _START_S, shortest_pause=0.02)
     except Gone:

@@ -100,9 +100,9 @@ def _reopen(
     socket = socket or marker.pane.socket
     # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
     Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    marker = launch.prepare_worktree(project, marker, amend)
+    launch.prepare_worktree(project, marker, amend)
     try:
-        seat = launch.open_seat(project, marker, amend, choice, socket, session)
+        seat = launch.open_seat(project, tracker.marker, amend, choice, socket, session)
 
         def ready() -> Cursor:
             composer.inspect(seat, cursor := seat.runtime.mark(seat.agent))

@@ -37,6 +37,7 @@ class Options(NamedTuple):
     receipt_timeout: float | None = None
     when_ready: float = 0
     peers: Sequence[Claim] = ()  # Being sent at the same time, so perhaps not live yet.
+    watch_after: int | None = None  # A pipe whose closing lets the watcher begin.
 
 
 class _Seating(NamedTuple):
@@ -65,7 +66,7 @@ def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> 
                 delivery.submit(hold_back=not options.submit)
         finally:
             # 7. Start the watcher, for a stalled turn too.
-            delivery.watch()
+            delivery.watch(options.watch_after)
         # 8. Wait for the receipt.
         delivery.await_receipt()
         return conclude(delivery)._replace(warnings=(*warnings, *seating.warnings))
@@ -136,13 +137,11 @@ def _take_seat(
     from dispatcher.ops import launch
 
     choice = launch.choose(brief.role, options.runtime)
-    marker, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
-    if "worktree" not in marker.made:
-        warnings += launch.check_existing_worktree(marker, brief.detached, options.socket)
-    worktree, untouched = Path(marker.worktree), "worktree" in marker.made and not project.config.setup
-    baseline = work.just_checked_out(worktree, marker.branch) if untouched else None
-    seat = launch.open_seat(project, marker, stake.amend, choice, options.socket)
-    baseline = baseline or work.baseline(worktree)  # While the agent starts.
+    baseline, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
+    if "worktree" not in stake.marker.made:
+        warnings += launch.check_existing_worktree(stake.marker, brief.detached, options.socket)
+    seat = launch.open_seat(project, stake.marker, stake.amend, choice, options.socket)
+    baseline = baseline or work.baseline(Path(stake.marker.worktree))  # While the agent starts.
     cursor = launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready)
     return _Seating(seat, cursor, warnings, baseline)
 

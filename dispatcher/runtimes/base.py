@@ -169,6 +169,10 @@ class Runtime(Protocol):
 
     def launch(self, launch: Launch) -> Command: ...
 
+    def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
+        """A cheap test of whether a launched agent is up, if more than its screen tells."""
+        return None
+
     def encode(self, text: str) -> Encoded: ...
 
     def encode_for(self, agent: Agent, text: str) -> Encoded:

@@ -103,6 +103,10 @@ class ClaudeCode(Runtime):
         ours = ["--settings", str(path), "--plugin-dir", str(bundle.SKILLS)]
         return Command([*args, *chosen, *ours], fenced=not (hookless or _hooks_disabled(launch.worktree)))
 
+    def start_probe(self, agent: Agent) -> Callable[[], bool]:
+        status = str(_status_file(_config_dir(processes.environment(agent.pid)), agent.pid))
+        return lambda: "status" in read_object(status)
+
     def encode(self, text: str) -> Encoded:
         text = re.sub("[\u2028\u2029]", "\n", text.replace("\t", "    ")).rstrip()
         command, arguments = split_command(text)
@@ -191,8 +195,8 @@ class ClaudeCode(Runtime):
     def mark(self, agent: Agent) -> Cursor:
         home = _config_dir(processes.environment(agent.pid))
         # Under a launcher script, the status is that of its child.
-        files = (home / "sessions" / f"{pid}.json" for pid in processes.family(agent.pid))
-        status = next(filter(Path.exists, files), home / "sessions" / f"{agent.pid}.json")
+        files = (_status_file(home, pid) for pid in processes.family(agent.pid))
+        status = next(filter(Path.exists, files), _status_file(home, agent.pid))
         cursor: Cursor = {"home": str(home), "status": str(status), "at": time.time()}
         cursor = _follow(cursor | {"session": None, "path": None, "offset": 0})
         return cursor | {"offset": size_of(cursor["path"]) if cursor["path"] else 0, "since": ""}
@@ -309,6 +313,10 @@ def _without_settings(launch: Launch) -> tuple[list[str], dict[str, Any]]:
 def _hooks_disabled(worktree: Path) -> bool:
     files = (_config_dir(os.environ) / "settings.json", *worktree.glob(".claude/settings*.json"))
     return any(read_object(file).get("disableAllHooks") for file in files)
+
+
+def _status_file(home: Path, pid: int) -> Path:
+    return home / "sessions" / f"{pid}.json"
 
 
 def _status(cursor: Cursor) -> dict[str, Any]:

@@ -125,8 +125,8 @@ class Delivery:
         self.watch()
         return self.await_receipt()
 
-    def watch(self) -> None:
-        self.turn = self.tracker.ensure_watcher(self.turn)
+    def watch(self, after: int | None = None) -> None:
+        self.turn = self.tracker.ensure_watcher(self.turn, after)
 
     def await_receipt(self) -> Turn:
         """The turn, stalled if no receipt came in time. One that arrived wrongly is stopped."""

@@ -185,7 +185,7 @@ class Tracker:
     def watcher_lock(self, turn: Turn) -> Path:
         return lock_path(self.repo, f"{turn.token}-{turn.number}.watcher")
 
-    def ensure_watcher(self, turn: Turn) -> Turn:
+    def ensure_watcher(self, turn: Turn, after: int | None = None) -> Turn:
         """The watcher inherits this turn's lock, so there is never a second one, even as it starts."""
         if turn.state.is_over:
             return turn
@@ -194,7 +194,7 @@ class Tracker:
                 stored = self.ledger.turn(turn.token, turn.number) or turn
                 return turn._replace(watcher_pid=stored.watcher_pid)
             command = self._program("watcher", self.marker.id, turn.token, str(turn.number))
-            return self.ledger.update(turn, watcher_pid=processes.detach(command, keep_fd=descriptor))
+            return self.ledger.update(turn, watcher_pid=processes.detach(command, descriptor, after))
 
     def _mind(self, turn: Turn) -> None:
         """Note the evidence as it is before an observation, so that nothing during one is missed."""
