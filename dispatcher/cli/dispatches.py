@@ -31,7 +31,7 @@ def _flags(dispatch: Dispatch) -> list[str]:
         "uncommitted changes": dispatch.dirty and not dispatch.output_path,
         "timed out": dispatch.timed_out,
     }
-    return [flag for flag, raised in flags.items() if raised and dispatch.attach]
+    return [flag for flag, raised in flags.items() if raised and dispatch.is_seated]
 
 
 def _span(seconds: float) -> str:

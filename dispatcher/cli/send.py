@@ -48,7 +48,7 @@ def command(
     project = Project.load()
     with open_desk(project.repo) as desk:
         sent = dispatch(desk, project, source, options)
-        if pane is None and sent.attach and not as_json:
+        if pane is None and sent.is_seated and not as_json:
             say_err(f"launched {sent.id} in {sent.worktree}\nattach with: {sent.attach}")
         if wait:
             from dispatcher.ops.wait import wait_after

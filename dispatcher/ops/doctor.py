@@ -1,6 +1,5 @@
 """`doctor`: the set-up, checked. It changes nothing."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -125,14 +124,10 @@ def _project() -> Iterator[Check]:
 
 
 def _state(project: Project) -> Check:
-    folder = state_dir(project.repo)
-    if not os.access(folder if folder.exists() else folder.parent, os.W_OK):
-        return Check(
-            "state", Health.FAULT, f"{folder} cannot be written", "make it writable, or leave the sandbox"
-        )
     try:
-        live = markers.live(project.repo)
         with open_desk(project.repo) as desk:
+            desk.check_writable()
+            live = markers.live(project.repo)
             desk.ledger.check()
     except DispatchError as error:
         return _fault("state", error)
@@ -140,4 +135,4 @@ def _state(project: Project) -> Check:
         return Check(
             "state", Health.FAULT, f"the audit log has been altered: {fault}", "compare it with a backup"
         )
-    return Check("state", Health.OK, f"{len(live)} live, in {folder}")
+    return Check("state", Health.OK, f"{len(live)} live, in {state_dir(project.repo)}")

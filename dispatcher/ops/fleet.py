@@ -59,7 +59,7 @@ class Fleet:
     ) -> list[Dispatch]:
         """`launched`, once each has ended or needs someone."""
         results = {dispatch.id: dispatch for dispatch in launched}
-        pending = [dispatch.id for dispatch in launched if dispatch.attach]
+        pending = [dispatch.id for dispatch in launched if dispatch.is_seated]
         deadline = None if timeout is None else time.monotonic() + timeout
         with open_desk(self.project.repo) as desk:
             while pending:
@@ -112,7 +112,7 @@ class Fleet:
     def _send(self, brief: Compiled, options: send.Options) -> Dispatch:
         try:
             with open_desk(self.project.repo) as desk:
-                return send.dispatch(desk, self.project, brief.source, options)
+                return send.dispatch(desk, self.project, brief, options)
         except (DispatchError, OSError) as error:
             claim = brief.claim()
             unsent = Marker(

@@ -47,7 +47,7 @@ class _Seating(NamedTuple):
     baseline: work.Baseline | None = None
 
 
-def dispatch(desk: Desk, project: Project, source: Source, options: Options) -> Dispatch:
+def dispatch(desk: Desk, project: Project, source: Source | Compiled, options: Options) -> Dispatch:
     desk.check_writable()
     # 1. Read the brief, and resolve the pane's name.
     brief, target = read(project, source, options)
@@ -102,12 +102,16 @@ def send(
         return wait_after(desk, sent)
 
 
-def read(project: Project, source: Source, options: Options) -> tuple[Compiled, attach.Target | None]:
+def read(
+    project: Project, source: Source | Compiled, options: Options
+) -> tuple[Compiled, attach.Target | None]:
     if options.fresh and options.pane is None:
         raise BadInput("--fresh reuses a pane; add --pane, or leave it out to launch a new agent")
     if options.override is not None and not options.override.strip():
         raise BadInput("--override needs a reason, which goes on the record")
     target = None if options.pane is None else attach.resolve(project.repo, options.pane, options.socket)
+    if isinstance(source, Compiled):
+        return source, target
     place = target.place(project.repo, options.fresh) if target and (source.typed or options.fresh) else None
     return compile_brief(source, project, place), target
 

@@ -25,7 +25,8 @@ def unsent(desk: Desk, marker: Marker) -> Dispatch:
 def describe(desk: Desk, tracker: Tracker, now: Status | None = None) -> Dispatch:
     if not tracker.latest():
         return unsent(desk, tracker.marker)
-    return report(tracker, tracker.ensure_watcher(tracker.refresh()), now or worktree_status(tracker.marker))
+    turn = tracker.ensure_watcher(tracker.refresh())
+    return report(tracker, turn, tracker.verified or now or worktree_status(tracker.marker))
 
 
 def status(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:

@@ -58,7 +58,7 @@ def wait(
 
 def wait_after(desk: Desk, sent: Dispatch) -> Dispatch:
     """The `--wait` of a command that typed."""
-    if sent.attach is None:  # Rolled back.
+    if not sent.is_seated:
         return sent
     return wait_for(desk, [sent])[0]._replace(warnings=sent.warnings)
 

@@ -224,6 +224,10 @@ class Runtime(Protocol):
         """What a user should know about an agent started with `args`, each with its remedy."""
         return ()
 
+    def awaits_next_interrupt_key(self, screen: Screen) -> bool:
+        """Whether it has read one of several `interrupt_keys`. Two Escapes read together are another key."""
+        return True
+
     def stop_background_keys(self, screen: Screen) -> Sequence[str]:
         """What stops subagents that an interrupt leaves running, if the screen shows any."""
         return ()

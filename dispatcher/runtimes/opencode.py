@@ -280,6 +280,9 @@ class Opencode(Runtime):
     def signals(self, agent: Agent, cursor: Cursor) -> Sequence[Path]:
         return [Path(f"{cursor['database']}-wal")]
 
+    def awaits_next_interrupt_key(self, screen: Screen) -> bool:
+        return bool(re.search(r"\besc\s+again\b", _Panel.of(screen).footer))
+
     def is_open_elsewhere(self, cursor: Cursor) -> bool:
         if cursor["process"]:  # It outlives its pane for a moment.
             poll(lambda: not processes.Process(*cursor["process"]).is_alive(), _EXIT_S)

@@ -16,7 +16,7 @@ T = TypeVar("T")
 ECHO_S = 3.0
 _START_UP_GRACE_S = 10.0
 _STOP_ATTEMPTS = 3
-_WAKING_S = 0.5
+_WAKING_S = _KEY_READ_S = 0.5
 
 
 def when_ready(attempt: Callable[[], T], seconds: float = 0, start_up: float = _START_UP_GRACE_S) -> T:
@@ -111,15 +111,17 @@ def stop(seat: Seat, cursor: Cursor, stopping_background: Callable[[], None] = l
             seat.check_listening()
             stopping_background()
             for keys in subagents:
-                press(seat, keys, patience=0.5)
+                press(seat, keys, _KEY_READ_S)
             # Told that they were stopped, the agent may begin another turn.
             poll(at_rest, seat.runtime.record_lag_s)
             poll(lambda: not at_rest(), _WAKING_S)
-        for keys in seat.runtime.interrupt_keys:
+        for pressed, keys in enumerate(seat.runtime.interrupt_keys):
+            if pressed:  # A spinner changes the screen too, so `press` is no proof.
+                poll(lambda: seat.runtime.awaits_next_interrupt_key(seat.look()) or at_rest(), _KEY_READ_S)
             if at_rest():
                 return True
             seat.check_listening()
-            press(seat, keys, patience=0.5)
+            press(seat, keys, _KEY_READ_S)
         if poll(at_rest, seat.runtime.record_lag_s):
             return True
     return False

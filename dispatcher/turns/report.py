@@ -50,6 +50,11 @@ class Dispatch(NamedTuple):
     delivered: bool = False  # The turn's text has arrived whole, whatever came of it.
 
     @property
+    def is_seated(self) -> bool:
+        """Whether it has a pane: one that was rolled back, or never launched, has none."""
+        return self.attach is not None
+
+    @property
     def exit_code(self) -> int:
         """That of a `wait`."""
         return TIMED_OUT if self.timed_out else _EXIT_CODES.get(self.state, _WENT_WRONG)

@@ -50,6 +50,6 @@ def measure(options):
         took = interleaved(options.samples, cases)
     for end in (asked, received):
         yield costs(f"`fleet`, {end}", took[end], f"bare agents, {asked}", took["model"], 1.5)
-    yield costs(
-        f"`fleet`, {received}", took[received], "bare agents, to their composers", took["composer"], 1.5
-    )
+    # No target: an agent that merely shows its composer has not yet done the work of taking a prompt.
+    for what, case in ((f"`fleet`, {received}", received), (f"bare agents, {asked}", "model")):
+        yield costs(what, took[case], "bare agents, to their composers", took["composer"])

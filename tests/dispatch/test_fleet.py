@@ -1,5 +1,7 @@
+import pytest
 import yaml
-from rig.model import Write
+from rig.model import Hold, Write
+from rig.world import until
 
 DEFAULTS = {"role": "builder", "base": "main", "owner_intent": "Why not.", "spec": "Build it."}
 
@@ -50,3 +52,20 @@ def test_a_terminal_shows_progress(world):
     (world.root / "go").touch()
     world.see(terminal, "exit=0")
     assert world.markers() == []
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_turn_is_watched_while_another_launch_hangs_or_once_the_fleet_is_killed(world, killed):
+    hangs = f'[ "$DISPATCH_ID" = builder-a ] || until [ -e {world.root}/go ]; do sleep 0.05; done'
+    world.config(setup=hangs)
+    world.model.script(hold := Hold())
+    process = world.spawn("fleet", fleet(world, member("a"), member("b")))
+    assert process.stderr.readline() == "builder-a: working\n"
+    if killed:
+        process.kill()
+    hold.release()
+    # Only the watcher looks: no command is run.
+    until(lambda: world.tmux("list-panes", "-a", "-F", "#{@dispatch_state}") == "done")
+    (world.root / "go").touch()
+    process.communicate()
+    assert killed or process.returncode == 0

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,37 @@ def test_the_window_takes_nobodys_focus(world):
     world.window(["cat"], world.repo, name="mine")
     world.run("send", world.ticket(workspace="hand"))
     assert world.tmux("list-windows", "-t", "hand", "-F", "#W #{window_active}") == f"mine 1\n{ID} 0"
+
+
+@pytest.mark.parametrize("workspace", ["han", "0", "@0", "-t", "+"])
+def test_the_window_opens_in_the_session_of_exactly_that_name(world, workspace):
+    world.window(["cat"], world.repo, name=workspace)
+    for ticket in ("T-1", "T-2"):
+        pane = world.json("send", world.ticket(ticket, workspace=workspace))["pane"]
+        assert world.tmux("display-message", "-p", "-t", pane, "#S") == workspace
+
+
+def test_many_files_are_checked_out_side_by_side_unless_the_user_chose_otherwise(world):
+    for number in range(300):
+        world.write(world.repo / f"lib/{number}.py", f"NUMBER = {number}\n")
+    world.git("add", ".")
+    commit(world, "Grow")
+
+    def workers(ticket):
+        trace = world.root / f"{ticket}.trace"
+        worktree = world.json("send", world.ticket(ticket), env={"GIT_TRACE": str(trace)})["worktree"]
+        assert world.git("status", "--porcelain", cwd=worktree) == ""
+        return trace.read_text().count("built-in: git checkout--worker")
+
+    assert workers("T-1") > 1
+    world.git("config", "checkout.workers", "1")
+    assert workers("T-2") == 0
+
+
+def test_a_worktree_deleted_by_hand_is_made_again(world):
+    shutil.rmtree(worktree := world.worktree("t-1"))
+    assert world.json("send", world.ticket(worktree=str(worktree)), "--wait")["state"] == "done"
+    assert world.git("branch", "--show-current", cwd=worktree) == "t-1"
 
 
 def test_the_worktree_starts_at_exactly_base(world):

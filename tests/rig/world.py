@@ -124,6 +124,14 @@ class World:
         path.write_text(text)
         return path
 
+    def spy_on(self, program):
+        """The file that gets a line with the arguments of each later run of `program`."""
+        log, link = self.write(self.root / f"{program}.calls", ""), self.bin / program
+        script = f'#!/bin/sh\necho "$*" >> {log}\nexec {shlex.quote(str(link.readlink()))} "$@"\n'
+        link.unlink()
+        self.write(link, script).chmod(0o755)
+        return log
+
     def role(self, name, **keys):
         keys = {"runtime": self.agent.name, "args": list(self.agent.role_args), **keys}
         self.write(self.repo / f".dispatch/roles/{name}.md", f"---\n{yaml.safe_dump(keys)}---\n")

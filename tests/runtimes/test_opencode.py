@@ -131,3 +131,15 @@ def test_the_printed_command_installs_a_missing_skill(world):
     world.await_agent(pane := world.window(["opencode"], world.worktree()))
     assert world.json("send", world.brief(), "--pane", pane, "--wait")["state"] == "done"
     assert world.agent.ran_skill(world.model.requests[0], "implement")
+
+
+def test_two_escapes_are_enough_to_interrupt(world):
+    world.run("send", world.ticket(), "--wait")
+    calls = world.spy_on("tmux")
+    for _ in range(5):
+        world.model.script(Shell("true"), hold := Hold())
+        world.run("say", ID, "A long job.")
+        assert hold.reached.wait(60)
+        calls.write_text("")
+        assert world.json("interrupt", ID)["state"] == "interrupted"
+        assert calls.read_text().count("paste-buffer") == 2
