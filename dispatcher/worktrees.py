@@ -8,9 +8,9 @@ from pathlib import Path
 from dispatcher.errors import BadInput
 from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, environment, git, git_maybe, git_text
-from dispatcher.store.files import locked
+from dispatcher.store.files import locked, write_whole
 
-_IGNORE_ALL = "# Worktrees of dispatch-ticket.\n*\n"
+_IGNORE_ALL = b"# Worktrees of dispatch-ticket.\n*\n"
 _SETUP_OUTPUT_SHOWN = 1500
 # Unless the user's git config says otherwise. They wait on the disk too, so there are more than cores.
 _CHECKOUT_WORKERS = min(2 * (os.cpu_count() or 1), 8)
@@ -65,7 +65,7 @@ def _hide(repo: Repo, worktree: Path) -> None:
         return
     if not worktree.parent.exists():
         worktree.parent.mkdir(parents=True)
-        (worktree.parent / ".gitignore").write_text(_IGNORE_ALL)
+        write_whole(worktree.parent / ".gitignore", _IGNORE_ALL, 0o666)
         return
     (repo.common_dir / "info").mkdir(exist_ok=True)
     with (repo.common_dir / "info/exclude").open("ab") as exclude:
@@ -74,7 +74,7 @@ def _hide(repo: Repo, worktree: Path) -> None:
 
 def _is_our_folder(folder: Path) -> bool:
     with contextlib.suppress(OSError):
-        return (folder / ".gitignore").read_bytes() == _IGNORE_ALL.encode()
+        return (folder / ".gitignore").read_bytes() == _IGNORE_ALL
     return False
 
 
@@ -91,7 +91,9 @@ def _unhide(repo: Repo, worktree: Path) -> None:
     exclude, ignore = repo.common_dir / "info/exclude", worktree.parent / ".gitignore"
     with contextlib.suppress(OSError):
         if _exclusion(repo, worktree) in (lines := exclude.read_bytes()):
-            exclude.write_bytes(lines.replace(_exclusion(repo, worktree), b""))
+            write_whole(
+                exclude.resolve(), lines.replace(_exclusion(repo, worktree), b""), exclude.stat().st_mode
+            )
     with contextlib.suppress(OSError):
         if os.listdir(ignore.parent) == [ignore.name] and _is_our_folder(ignore.parent):
             ignore.unlink()
