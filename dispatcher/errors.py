@@ -1,6 +1,7 @@
 """What can go wrong, and the exit code that each kind has."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -67,3 +68,14 @@ class TurnFailed(DispatchError):
 def refusal(findings: Sequence[Finding], warnings: Sequence[Finding] = (), outcome: str = "") -> Refused:
     count = f"{len(findings)} finding{'' if len(findings) == 1 else 's'}"
     return Refused(f"refused: {count}. {outcome}".rstrip(), findings, warnings)
+
+
+@contextlib.contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        raise BadInput(f"{cause}; fix that, then `dispatch-ticket status` shows what stands") from error

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # In the pane's folder: the marker's path, the turn, the main checkout and the runtime's editing tools.
 POST = "post.json"
 DENY = 2
+_CATCH_UP_S = 10
 
 
 def command(pane_folder: str) -> list[str]:
@@ -64,7 +65,12 @@ def linked_worktrees(common_dir: str) -> "Iterator[tuple[str, str]]":
 def _is_ignored(worktree: str, path: str) -> bool:
     import subprocess
 
-    return subprocess.run(["git", "-C", worktree, "check-ignore", "-q", "--", f"./{path}"]).returncode == 0
+    # Asked in the nearest folder, so that inside a submodule its own rules count.
+    folder = target = os.path.join(worktree, path)
+    while not os.path.isdir(folder := os.path.dirname(folder)):
+        pass
+    question = ["git", "-C", folder, "check-ignore", "-q", "--", f"./{os.path.relpath(target, folder)}"]
+    return subprocess.run(question, stderr=subprocess.DEVNULL).returncode == 0
 
 
 def _trespass(target: str, marker: "dict[str, Any]", post: "dict[str, Any]") -> str | None:
@@ -85,10 +91,13 @@ def _trespass(target: str, marker: "dict[str, Any]", post: "dict[str, Any]") -> 
         return None
     if _is_ignored(worktree, path):
         return None
+    import shlex
+
+    grant = f"dispatch-ticket say {marker['id']} --add-footprint {shlex.quote(path)}"
     allowed = ", ".join(filter(None, (*marker["footprint"], marker["output_path"]))) or "no file"
     return (
         f"{path} is outside your footprint ({allowed}). If the ticket needs it, end your turn and say so: "
-        f"your sender can grant it with `dispatch-ticket say {marker['id']} --add-footprint {path}`."
+        f"your sender can grant it with `{grant}`."
     )
 
 
@@ -111,6 +120,16 @@ def _overspend(counter: str, marker: "dict[str, Any]", writes_output: bool) -> s
     return None
 
 
+def _caught_up(pane_folder: str, command: list[str]) -> "Any":
+    """The post, once the dispatch has been looked at: a call after a turn's end is of one typed since."""
+    import contextlib
+    import subprocess
+
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run(command, capture_output=True, timeout=_CATCH_UP_S)
+    return _load(os.path.join(pane_folder, POST))
+
+
 def denial(pane_folder: str, call: "dict[str, Any]") -> str | None:
     try:
         post = _load(os.path.join(pane_folder, POST))
@@ -125,6 +144,8 @@ def denial(pane_folder: str, call: "dict[str, Any]") -> str | None:
             return reason
     if not marker["quota"]:
         return None
+    if post.get("catch_up"):
+        post = _caught_up(pane_folder, post["catch_up"])
     output = os.path.realpath(os.path.join(marker["worktree"], marker["output_path"] or ""))
     counter = os.path.join(pane_folder, f"calls-{post['token']}-{post['turn']}")
     return _overspend(counter, marker, writes_output=set(targets) == {output})

@@ -12,7 +12,7 @@ _MAX_ALTERNATIVES = 64
 _FILE_ENDINGS = ("file", "ignore", "attributes", "modules", "rc", "config", "env", "version")
 
 
-def clean(pattern: str) -> str:
+def clean(pattern: str, is_folder: "Callable[[str], bool]" = lambda _: False) -> str:
     """The pattern relative to the repository's top, or ValueError with the reason."""
     pattern = pattern.strip()
     if not pattern:
@@ -29,7 +29,8 @@ def clean(pattern: str) -> str:
         if ".." in alternative.split("/"):
             raise ValueError("goes through `..`; give it from the top of the repository")
     cleaned = "/".join(_segments(pattern)) or "**"
-    if pattern.endswith("/") and not _is_plain(cleaned) and not cleaned.endswith("**"):
+    reads_as_folder = cleaned.endswith("**") or _is_folder(cleaned, "")
+    if not reads_as_folder and (pattern.endswith("/") or is_folder(cleaned)):
         return cleaned + "/**"
     return cleaned
 

@@ -83,6 +83,9 @@ class Repo(NamedTuple):
     main: Path
     here: Path
 
+    def has_folder(self, path: str) -> bool:
+        return os.path.isdir(self.main / path)
+
     @classmethod
     def discover(cls, folder: Path | None = None) -> "Repo":
         folder = folder or Path()
@@ -97,6 +100,10 @@ class Repo(NamedTuple):
             )
         except GitError as error:
             raise BadInput(f"not in a git checkout; run this inside your project ({error})") from None
+        if found.count("\n") > 2:
+            raise BadInput(
+                f"the path {str(folder.resolve())!r} or its repository's has a line break; rename it"
+            )
         common_dir, git_dir, here = (Path(line).resolve() for line in found.split("\n"))
         if git_dir == common_dir:
             return cls(common_dir, here, here)

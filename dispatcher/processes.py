@@ -2,15 +2,20 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from dispatcher.errors import BadInput
+from dispatcher.polling import poll
+
+_ENDING_S = 3
 
 
 class Process(NamedTuple):
@@ -97,6 +102,28 @@ def has_terminal(pid: int, pane_pid: int) -> bool:
             if os.getsid(ancestor) == pane_pid:
                 return str(os.getpgid(ancestor)) == answer.stdout.strip()
     return False
+
+
+def marked(variable: str, value: str) -> dict[str, str]:
+    """The environment by which `end_marked` finds a command and its offspring, even after we have died."""
+    return {variable: f"{os.getsid(0)} {value}"}
+
+
+def end_marked(variable: str, value: str) -> None:
+    """A daemon, which has left its starter's session, may be serving others by now, and stays."""
+
+    def all_ended(sign: signal.Signals) -> bool:
+        left = False
+        for pid in psutil.pids():
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if pid != os.getpid() and environment(pid).get(variable) == f"{os.getsid(pid)} {value}":
+                    os.kill(pid, sign)
+                    left = True
+        return not left
+
+    for sign in (signal.SIGTERM, signal.SIGKILL):
+        if poll(partial(all_ended, sign), _ENDING_S, shortest_pause=0.05):
+            return
 
 
 def detach(command: Sequence[str], keep_fd: int | None = None, after: int | None = None) -> int:

@@ -25,18 +25,26 @@ def stray_commits(
     """Commits that only this worktree holds: at its HEAD, or `left_behind` by it, but not `given`."""
     if not (name := dict(linked_worktrees(str(repo.common_dir))).get(str(worktree))):
         return []
-    tips = [f"worktrees/{name}/HEAD"]
-    if left_behind:
-        moves = git_maybe(repo.main, "log", "--walk-reflogs", "--format=%gs", *tips, "--") or ""
-        tips += re.findall(r"(?m)^checkout: moving from ([0-9a-f]{40,}) to ", moves)
+    head = f"worktrees/{name}/HEAD"
+    tips = [head, *_autostashes(repo, name), *(_left_behind(repo.main, head) if left_behind else ())]
     held = ("--not", "--branches", "--tags", "--remotes", "HEAD", *filter(None, [given]))
     return git_text(repo.main, "rev-list", "--ignore-missing", *tips, *held, "--").split()
 
 
+def _autostashes(repo: Repo, name: str) -> list[str]:
+    """The edits that an unfinished rebase or merge has put aside."""
+    files = (repo.common_dir / "worktrees" / name).glob("rebase-*/autostash")
+    return [f"worktrees/{name}/MERGE_AUTOSTASH", *(file.read_text().strip() for file in files)]
+
+
+def _left_behind(checkout: Path, head: str) -> list[str]:
+    moves = git_maybe(checkout, "log", "--walk-reflogs", "--format=%gs", head, "--") or ""
+    return re.findall(r"(?m)^checkout: moving from ([0-9a-f]{40,}) to ", moves)
+
+
 def nested_checkouts(worktree: Path) -> Iterator[Path]:
     """Submodules and untracked repositories, whose objects go when the worktree does."""
-    staged = git_text(worktree, "ls-files", "-z", "--stage").split("\0")
-    paths = [entry.split("\t", 1)[1] for entry in staged if entry.startswith("160000 ")]
+    paths = [entry.path for entry in work.staged(worktree) if entry.is_submodule]
     for path in dict.fromkeys([*paths, *work.status(worktree).changed]):
         if (worktree / path / ".git").exists() and not (worktree / path).is_symlink():
             yield worktree / path
@@ -44,7 +52,9 @@ def nested_checkouts(worktree: Path) -> Iterator[Path]:
 
 
 def unpushed(checkout: Path) -> list[str]:
-    return git_text(checkout, "rev-list", "--all", "--not", "--remotes", "--tags", "--").split()
+    stashes = git_text(checkout, "stash", "list", "--format=%H").split()
+    tips = ("--ignore-missing", "--all", *stashes, *_left_behind(checkout, "HEAD"))
+    return git_text(checkout, "rev-list", *tips, "--not", "--remotes", "--tags", "--").split()
 
 
 def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
@@ -60,7 +70,7 @@ def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
     git(repo.main, "update-ref", ref, _snapshot(repo, worktree, also, nested, stray_commits(repo, worktree)))
     refs = [ref]
     for checkout in nested:
-        if (commits := unpushed(checkout)) or work.status(checkout).changed:
+        if (commits := unpushed(checkout)) or work.every_change(checkout):
             refs.append(f"{ref}-nested-{len(refs)}")
             git(checkout, "update-ref", refs[-1], _snapshot(repo, checkout, [], nested, commits))
             git(
@@ -103,7 +113,11 @@ def _snapshot(repo: Repo, checkout: Path, also: list[str], nested: list[Path], l
     env = {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1"}
     try:
         git(checkout, "read-tree", staged or now.head or "--empty", env=env)
-        paths = [path for path in (*now.changed, *also) if checkout / path not in nested]
+        paths = [
+            path
+            for path in (*now.changed, *work.overlooked(checkout), *also)
+            if checkout / path not in nested
+        ]
         files = b"".join(os.fsencode(path) + b"\0" for path in paths)
         git(checkout, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=files, env=env)
         tree = git_text(checkout, "write-tree", env=env)

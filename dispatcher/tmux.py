@@ -170,26 +170,23 @@ class Listed(NamedTuple):
 _FORMAT = "\t".join(f"#{{{name}}}" for name in _LISTED)
 
 
-def _parse(output: str) -> list[Listed]:
+def _listed(socket: str | None, *args: str, env: Mapping[str, str] | None = None) -> list[Listed]:
+    output = _run(absolute(socket), *args, env=env)
     rows = (line.split("\t", len(_LISTED) - 1) for line in output.split("\n"))
-    listed = (
-        Listed(Pane(row[0], int(row[1]), row[2], int(row[3]), row[4]), *row[5:])
+    # A server reports its socket as it was given, which may be relative to another folder.
+    return [
+        Listed(Pane(os.path.abspath(socket or row[0]), int(row[1]), row[2], int(row[3]), row[4]), *row[5:])
         for row in rows
         if len(row) == len(_LISTED)
-    )
-    return list(listed)
+    ]
 
 
-def _absolute(socket: str | None) -> str | None:
+def absolute(socket: str | None) -> str | None:
     return socket and os.path.abspath(socket)
 
 
 def list_panes(socket: str | None) -> list[Listed]:
-    found = _parse(_run(_absolute(socket), "list-panes", "-a", "-F", _FORMAT))
-    # A server reports its socket as it was given, which may be relative to another folder.
-    if socket:
-        return [item._replace(pane=item.pane._replace(socket=os.path.abspath(socket))) for item in found]
-    return found
+    return _listed(socket, "list-panes", "-a", "-F", _FORMAT)
 
 
 def open_window(
@@ -204,7 +201,7 @@ def open_window(
     ways = ["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *_NEW_SESSION_SIZE]
     for where in ways * _WINDOW_ATTEMPTS:
         try:
-            if opened := _parse(_run(_absolute(socket), *where, *window, env=env)):
+            if opened := _listed(socket, *where, *window, env=env):
                 return opened[0].pane
             cause = "check that its socket's folder can be written"
         except TmuxError as error:

@@ -1,14 +1,16 @@
-"""What an agent has done in its worktree since a baseline, apart from what others did."""
+"""What an agent has done in its worktree since a baseline."""
 
 import contextlib
 import os
+import re
 import stat
 import time
 import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.git import GitError, git_maybe, git_text
+from dispatcher.git import GitError, git_text
 
 _HASHED_BYTES = 1_000_000
 _FILE_CLOCK_S = 0.02  # File times come from a coarse clock, and may lie this far behind.
@@ -26,7 +28,7 @@ class Baseline(NamedTuple):
     head: str | None
     changed: dict[str, str]  # Path to fingerprint.
     branch: str | None = None
-    made_at: float = 0  # In place of `changed`, for a new worktree: files untouched since count as its own.
+    made_at: float = 0  # In place of `changed`, for a worktree that holds only what git checked out.
 
 
 def status(worktree: Path) -> Status:
@@ -58,9 +60,10 @@ def fingerprint(path: Path) -> str:
     return f"{facts.st_mode:o} {facts.st_size} {facts.st_mtime_ns}"
 
 
-def baseline(worktree: Path) -> Baseline:
+def baseline(worktree: Path, also: Sequence[str] = ()) -> Baseline:
     now = status(worktree)
-    return Baseline(now.head, {path: fingerprint(worktree / path) for path in now.changed}, now.branch)
+    found = {path: fingerprint(worktree / path) for path in (*now.changed, *also)}
+    return Baseline(now.head, found, now.branch)
 
 
 def just_checked_out(head: str, branch: str | None) -> Baseline:
@@ -83,66 +86,64 @@ def forgiving(worktree: Path, start: Baseline, moment: float) -> Baseline:
 
 def since(worktree: Path, start: Baseline, paths: set[str] | list[str]) -> list[str]:
     """Those of `paths` that are not just as the baseline found them."""
+    known = {path for path in paths if path in start.changed}
+    as_found = {path for path in known if start.changed[path] == fingerprint(worktree / path)}
+    return sorted({*paths} - as_found - _as_checked_out(worktree, start, {*paths} - known))
 
-    def is_as_found(path: str) -> bool:
-        if path in start.changed:
-            return start.changed[path] == fingerprint(worktree / path)
+
+def _as_checked_out(worktree: Path, start: Baseline, paths: set[str]) -> set[str]:
+    """Files that git calls changed from their checkout on, as for line ends that were committed wrongly."""
+
+    def is_old(path: str) -> bool:
         with contextlib.suppress(OSError):
             facts = (worktree / path).lstat()
-            return not stat.S_ISDIR(facts.st_mode) and facts.st_ctime <= start.made_at
+            return stat.S_ISREG(facts.st_mode) and facts.st_ctime <= start.made_at
         return False
 
-    return sorted(path for path in paths if not is_as_found(path))
+    if not start.head or not (aged := {*filter(is_old, paths)}):
+        return set()
+    old = [entry.path for entry in staged(worktree) if entry.path in aged]
+    # Age is no proof: a file keeps it when its folder is moved. Where case is ignored, twins share a file.
+    entries = git_text(worktree, "ls-tree", "-rz", start.head).split("\0")[:-1]
+    committed = {(entry.split()[2], entry.partition("\t")[2].casefold()) for entry in entries}
+    blobs = _blob_ids(worktree, old, "--no-filters")
+    return {path for path, blob in zip(old, blobs, strict=True) if (blob, path.casefold()) in committed}
 
 
-def own_commits(worktree: Path, start: str | None, now: Status, base: str | None) -> list[str]:
-    """Commits made here since `start`, newest first; not those that a rebase, pull or merge brought in."""
-    if not start or not now.head or now.head == start:
-        return []
-    # Rebased copies of commits that were there at the start drop out as cherry-picks.
-    walk = (
-        "rev-list",
-        "--topo-order",
-        "--no-merges",
-        "--right-only",
-        "--cherry-pick",
-        f"{start}...{now.head}",
-    )
-    log = git_maybe(worktree, "log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or ""
-    moves = [line.split(" ", 1) for line in log.split("\n") if " " in line]
-    if moves:
-        made = {commit for commit, move in moves if _makes_commit(move)}
-        return [commit for commit in git_text(worktree, *walk, "--").split() if commit in made]
-    # With the reflog off, all that is known of other people's work is where Base stands now.
-    tip = (
-        base
-        and base not in ("HEAD", now.branch)
-        and git_maybe(worktree, "rev-parse", "-q", "--verify", "--end-of-options", base)
-    )
-    return git_text(worktree, *walk, "--first-parent", *([f"^{tip}"] if tip else []), "--").split()
+def _blob_ids(checkout: Path, files: list[str], *options: str) -> list[str]:
+    quoted = (re.sub(r'[\\"\n\r]', lambda char: f"\\{ord(char[0]):03o}", path) for path in files)
+    asked = os.fsencode("".join(f'"{path}"\n' for path in quoted))
+    return git_text(checkout, "hash-object", *options, "--stdin-paths", stdin=asked).split()
 
 
-def _makes_commit(move: str) -> bool:
-    """Whether a reflog entry is of a new commit, not of HEAD moving to one that existed."""
-    action, _, rest = move.partition(": ")
-    moved = action.startswith(("checkout", "reset", "branch", "Branch", "clone", "merge")) or not action
-    return not (
-        moved
-        or action.endswith(("(start)", "(finish)", "(abort)", "(reset)"))
-        or rest.lower() == "fast-forward"
-    )
+class Staged(NamedTuple):
+    path: str
+    blob: str
+    is_submodule: bool
+    is_overlooked: bool  # Marked `--assume-unchanged` or `--skip-worktree`.
 
 
-def own_changes(worktree: Path, start: Baseline, now: Status, base: str | None) -> list[str]:
-    """Files that the agent has changed, committed or not. One that it changed back is not among them."""
-    paths = set(now.changed)
-    if commits := own_commits(worktree, start.head, now, base):
+def staged(checkout: Path) -> Iterator[Staged]:
+    for entry in git_text(checkout, "ls-files", "-z", "-v", "--stage").split("\0")[:-1]:
+        facts, _, path = entry.partition("\t")
+        tag, mode, blob, _ = facts.split()
+        yield Staged(path, blob, mode == "160000", tag.islower() or tag == "S")
 
-        def names(*args: str, stdin: str = "") -> set[str]:
-            options = ("-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
-            return set(git_text(worktree, "diff-tree", *options, *args, stdin=os.fsencode(stdin)).split("\0"))
 
-        touched = names("--root", "--stdin", stdin="\n".join(commits) + "\n")
-        fork = git_maybe(worktree, "rev-parse", "-q", "--verify", f"{commits[-1]}^")
-        paths |= touched & names(fork, "HEAD", "--") if fork else touched
-    return since(worktree, start, (paths | set(start.changed)) - {""})
+def overlooked(checkout: Path) -> list[str]:
+    """Changes that `git status` leaves out: where it was told not to look, or in an unfetched submodule."""
+    found, marked = [], {}
+    for entry in (entry for entry in staged(checkout) if entry.is_submodule or entry.is_overlooked):
+        if os.path.islink(path := checkout / entry.path):
+            continue
+        if entry.is_submodule and not (path / ".git").exists():
+            found += [str(file.relative_to(checkout)) for file in path.rglob("*") if not file.is_dir()]
+        elif path.is_file():
+            marked[entry.path] = entry.blob
+    blobs = _blob_ids(checkout, [*marked]) if marked else []
+    return found + [path for path, blob in zip(marked, blobs, strict=True) if blob != marked[path]]
+
+
+def every_change(checkout: Path) -> list[str]:
+    """All that removing the checkout would lose, but for ignored files."""
+    return [*status(checkout).changed, *overlooked(checkout)]

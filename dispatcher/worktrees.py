@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from dispatcher import processes
 from dispatcher.errors import BadInput
 from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, environment, git, git_maybe, git_text
@@ -12,6 +13,7 @@ from dispatcher.store.files import locked, write_whole
 
 _IGNORE_ALL = b"# Worktrees of dispatch-ticket.\n*\n"
 _SETUP_OUTPUT_SHOWN = 1500
+_PREPARING = "DISPATCH_TICKET_PREPARING"
 # Unless the user's git config says otherwise. They wait on the disk too, so there are more than cores.
 _CHECKOUT_WORKERS = min(2 * (os.cpu_count() or 1), 8)
 
@@ -29,8 +31,8 @@ def is_checkout(repo: Repo, folder: Path) -> bool:
     return False
 
 
-def create(repo: Repo, worktree: Path, branch: str | None, start: str, new_branch: bool) -> str:
-    """On `branch`, which if new is made at `start`; with no branch, detached there. Returns its HEAD."""
+def create(repo: Repo, worktree: Path, branch: str | None, start: str, new_branch: bool) -> None:
+    """On `branch`, which if new is made at `start`; with no branch, detached there."""
     if not branch:
         options, at = ["--detach"], start
     else:
@@ -42,19 +44,22 @@ def create(repo: Repo, worktree: Path, branch: str | None, start: str, new_branc
         if not worktree.exists() and str(worktree) in dict(linked_worktrees(str(repo.common_dir))):
             git_maybe(repo.main, "worktree", "remove", "--", str(worktree), lock=lock)
         git(repo.main, "worktree", "add", "-q", "--no-checkout", *options, "--", str(worktree), at, lock=lock)
-    return _check_out(worktree)
-
-
-def _check_out(worktree: Path) -> str:
-    """The long part, which needs no lock, in the two steps that `worktree add` itself takes."""
+    # The long part is done outside the lock, with the command that `worktree add` itself uses.
     workers = git_text(worktree, "config", f"--default={_CHECKOUT_WORKERS}", "checkout.workers")
-    git(worktree, "reset", "-q", "--hard", "--no-recurse-submodules", config={"checkout.workers": workers})
-    found = git_text(worktree, "rev-parse", "--git-path", "hooks/post-checkout", "HEAD")
-    hook, _, head = found.rpartition("\n")
-    if os.access(worktree / hook, os.X_OK):
-        call = ['"$0" "$@"', str(worktree / hook), "0" * len(head), head, "1"]
-        run_in(worktree, "the post-checkout hook", call, {})
-    return head
+    reset = ("reset", "-q", "--hard", "--no-recurse-submodules")
+    git(worktree, *reset, env=_preparing(worktree), config={"checkout.workers": workers})
+
+
+def _preparing(worktree: Path) -> dict[str, str]:
+    return processes.marked(_PREPARING, str(worktree))
+
+
+def run_checkout_hook(repo: Repo, worktree: Path, head: str) -> bool:
+    """The step that ends a `git worktree add`; whether there was a hook to run."""
+    hook = repo.main / git_text(repo.main, "rev-parse", "--git-path", "hooks/post-checkout")
+    if runs := os.access(hook, os.X_OK):
+        run_in(worktree, "the post-checkout hook", ['"$0" "$@"', str(hook), "0" * len(head), head, "1"], {})
+    return runs
 
 
 def _hide(repo: Repo, worktree: Path) -> None:
@@ -97,7 +102,9 @@ def _unhide(repo: Repo, worktree: Path) -> None:
     with contextlib.suppress(OSError):
         if os.listdir(ignore.parent) == [ignore.name] and _is_our_folder(ignore.parent):
             ignore.unlink()
-            os.removedirs(ignore.parent)
+            ignore.parent.rmdir()
+            if ignore.parents[1] == repo.main / ".dispatch":
+                ignore.parents[1].rmdir()
 
 
 def run_in(worktree: Path, what: str, script: list[str], env: dict[str, str]) -> None:
@@ -108,7 +115,7 @@ def run_in(worktree: Path, what: str, script: list[str], env: dict[str, str]) ->
         code = subprocess.run(
             ["/bin/sh", "-c", *script],
             cwd=worktree,
-            env=environment() | env,
+            env=environment() | env | _preparing(worktree),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -117,6 +124,20 @@ def run_in(worktree: Path, what: str, script: list[str], env: dict[str, str]) ->
             log.seek(max(log.seek(0, os.SEEK_END) - _SETUP_OUTPUT_SHOWN, 0))
             said = log.read().decode(errors="replace").strip()
             raise BadInput(f"{what} failed with exit {code}; fix it and run this again. It said: {said}")
+
+
+def end_preparation(worktree: Path) -> None:
+    """A checkout or `setup` that outlives its `send` would go on writing while the worktree is removed."""
+    processes.end_marked(_PREPARING, str(worktree))
+
+
+def relink(repo: Repo, worktree: Path) -> None:
+    """Make a checkout again of one that was deleted and then written to, so that its files can be saved."""
+    name = dict(linked_worktrees(str(repo.common_dir))).get(str(worktree))
+    if name and worktree.is_dir() and any(worktree.iterdir()) and not os.path.lexists(worktree / ".git"):
+        write_whole(
+            worktree / ".git", os.fsencode(f"gitdir: {repo.common_dir / 'worktrees' / name}\n"), 0o666
+        )
 
 
 def remove(repo: Repo, worktree: Path) -> None:

@@ -19,6 +19,7 @@ from dispatcher.brief.typed import Typed, read_typed
 from dispatcher.brief.values import is_filled, whole_number
 from dispatcher.claim import Claim
 from dispatcher.errors import Finding
+from dispatcher.footprint import clean
 from dispatcher.project import Project
 from dispatcher.project.roles import COMMAND
 from dispatcher.reading.names import fold, quoted
@@ -49,6 +50,7 @@ class Compiled:
         typed: Typed | None = None,
     ) -> None:
         self.source = source
+        self._repo = project.repo
         self.text = text
         self.place = place
         self.typed = typed
@@ -106,7 +108,7 @@ class Compiled:
         patterns = (
             pattern for entry in self.entries("footprint") for pattern in read_footprint(entry.value)[0]
         )
-        return tuple(dict.fromkeys(patterns))
+        return tuple(dict.fromkeys(clean(pattern, self._repo.has_folder) for pattern in patterns))
 
     @cached_property
     def cites(self) -> tuple[Cite, ...]:

@@ -10,7 +10,7 @@ import typer
 
 from dispatcher import __version__
 from dispatcher.cli.output import finding_json, print_json, say_err, say_out
-from dispatcher.errors import BadInput, DispatchError
+from dispatcher.errors import BadInput, DispatchError, explaining_os_errors
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141
@@ -46,20 +46,16 @@ def run(commands: Mapping[str, Callable[..., None]], arguments: list[str]) -> in
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     as_json = "--json" in options
     try:
-        code = typer.main.get_command(app).main(
-            arguments or ["--help"], "dispatch-ticket", standalone_mode=False
-        )
+        with explaining_os_errors():
+            code = typer.main.get_command(app).main(
+                arguments or ["--help"], "dispatch-ticket", standalone_mode=False
+            )
     except DispatchError as error:
         return _report(error, as_json)
     except (KeyboardInterrupt, typer.Abort):
         code = INTERRUPTED
     except BrokenPipeError:
         return BROKEN_PIPE
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
-        return _report(
-            BadInput(f"{cause}; fix that, then `dispatch-ticket status` shows what stands"), as_json
-        )
     except Exception as error:
         # A usage error's class is click's or typer's own, depending on typer's version.
         if not hasattr(error, "format_message"):

@@ -115,25 +115,27 @@ def attach(
     return seat, cursor
 
 
-def _move(stake: Stake, worktree: Path) -> None:
-    """Put a clean worktree on the brief's branch, which starts at Base unless it exists."""
-    from dispatcher import salvage, worktrees
+def check_movable(repo: Repo, worktree: Path, start: str | None) -> work.Status:
+    """What `--fresh` asks of a worktree."""
+    from dispatcher import salvage
 
-    assert stake.marker
-    repo, branch, start = stake.desk.repo, stake.marker.branch, stake.marker.start_commit
-    now = work.status(worktree)
-    if unsaved := [
-        *now.changed,
-        *(
-            f"commit {sha[:12]}, on no branch"
-            for sha in salvage.stray_commits(repo, worktree, left_behind=False)
-        ),
-    ]:
+    now, strays = work.status(worktree), salvage.stray_commits(repo, worktree, left_behind=False)
+    if unsaved := [*now.changed, *(f"commit {sha[:12]}, on no branch" for sha in strays)]:
         raise Refused(
             f"--fresh needs a clean worktree, and {worktree} has {listed(unsaved)}; commit or remove that"
         )
     if not start:
         raise BadInput("--fresh needs a Base that is a commit; correct the brief")
+    return now
+
+
+def _move(stake: Stake, worktree: Path) -> None:
+    """Put a clean worktree on the brief's branch, which starts at Base unless it exists."""
+    from dispatcher import worktrees
+
+    assert stake.marker
+    repo, branch, start = stake.desk.repo, stake.marker.branch, stake.marker.start_commit or ""
+    now = check_movable(repo, worktree, start)
     new = bool(branch) and not worktrees.branch_tip(repo, branch or "")
     stake.amend(moved_from=now.branch or now.head, made=("branch",) * new)
     where = (

@@ -11,10 +11,10 @@ from dispatcher.errors import DispatchError, Finding
 from dispatcher.gate import claim_findings
 from dispatcher.git import GitError
 from dispatcher.ops import teardown
-from dispatcher.ops.desk import Desk, lock_name
+from dispatcher.ops.desk import Desk
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
-from dispatcher.store.files import lock_path, locked, try_lock
+from dispatcher.store.files import Lock, lock_path, locked, try_lock
 from dispatcher.store.ledger import State
 from dispatcher.store.markers import Marker
 from dispatcher.tmux import Pane
@@ -48,7 +48,7 @@ def undo_stale(desk: Desk, marker: Marker) -> None:
 def _undo_every_stale(desk: Desk) -> None:
     for name in [marker.id for marker in markers.live(desk.repo) if never_sent(desk, marker)]:
         # One at a time: else a `send` takes another's undoing of its old claim for a live sender.
-        with locked(desk.repo, "stale"), try_lock(lock_path(desk.repo, lock_name(name))) as free:
+        with locked(desk.repo, "stale"), try_lock(lock_path(desk.repo, Lock.COMMAND.of(name))) as free:
             if free is not None and (marker := markers.find(desk.repo, name)) and never_sent(desk, marker):
                 # One that cannot be undone stays a claim, which hinders only a brief that wants the same.
                 with contextlib.suppress(GitError):
@@ -113,7 +113,7 @@ def stake(desk: Desk, project: Project, brief: Compiled, pane: Pane | None) -> I
                 staked.findings += _unfinished(desk, live, brief)
                 taken = staked.findings or claim_findings(brief.claim(), others, project.config.shared_paths)
                 if brief.id and brief.worktree and not taken:
-                    held.enter_context(locked(repo, lock_name(brief.id)))
+                    held.enter_context(locked(repo, Lock.COMMAND.of(brief.id)))
                     staked.marker = _marker(brief, project, pane)._replace(ledger=ledger)
                     staked.amend()
             yield staked

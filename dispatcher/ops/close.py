@@ -15,7 +15,9 @@ from dispatcher.ops.status import describe
 from dispatcher.polling import poll
 from dispatcher.processes import argv
 from dispatcher.store import audit, markers
-from dispatcher.store.ledger import Stage, State
+from dispatcher.store.files import Lock, locked
+from dispatcher.store.ledger import Stage
+from dispatcher.store.markers import UNREADY
 from dispatcher.turns import composer, verify
 from dispatcher.turns.report import Dispatch
 from dispatcher.turns.tracker import Tracker
@@ -69,7 +71,7 @@ def _refuse_any_loss(desk: Desk, trackers: list[Tracker], reports: list[Dispatch
     findings = []
     for tracker, last in zip(trackers, reports, strict=True):
         found = [] if keep else _unsaved(tracker)
-        if last.state in (State.WORKING, State.BLOCKED) or (tracker.latest() and tracker.seen.underway):
+        if last.state.is_running or (tracker.latest() and tracker.seen.underway):
             found = [
                 Finding("running", f"turn {last.turn} is {last.state}; `wait` for it, or `interrupt` it"),
                 *found,
@@ -98,18 +100,28 @@ def _uncopied_output(tracker: Tracker) -> list[str]:
     return [] if copied else [path]
 
 
+def _output_only_here(tracker: Tracker) -> list[str]:
+    """Its copy may have been moved on purpose, so this is saved, and is no reason to refuse."""
+    marker, path = tracker.marker, tracker.marker.output_path
+    at_risk = path and "worktree" in marker.made and Path(marker.worktree, path).is_file()
+    return [path] if path and at_risk and not (tracker.repo.main / path).exists() else []
+
+
 def _unsaved(tracker: Tracker) -> list[Finding]:
     """What removing the worktree would lose."""
     repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
     if "worktree" not in marker.made:
         return []
+    if UNREADY in marker.made:
+        worktrees.end_preparation(worktree)
     strays = [sha[:12] for sha in salvage.stray_commits(repo, worktree, given=marker.start_commit)]
     files: list[str] = []
+    worktrees.relink(repo, worktree)
     if worktrees.is_checkout(repo, worktree):
         turn = tracker.ledger.turn(marker.token, 1)
         # What `setup` made can be made again.
         start = tracker.baseline(turn) if turn else work.Baseline(None, {})
-        changed = work.since(worktree, start, work.status(worktree).changed)
+        changed = work.since(worktree, start, work.every_change(worktree))
         files = [path for path in changed if path != marker.output_path] + _uncopied_output(tracker)
         for nested in salvage.nested_checkouts(worktree):
             name = nested.relative_to(worktree)
@@ -122,19 +134,22 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
 
 
 def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing:
-    repo, marker, saved = tracker.repo, tracker.marker, []
+    repo, marker, worktree, saved = tracker.repo, tracker.marker, Path(tracker.marker.worktree), []
     if keep or "pane" not in marker.made:
         _withdraw_our_text(tracker)
     _end_watcher(last, marker.token)
-    if not keep:
-        teardown.end_pane(repo, marker)
-        # Looked at again, now that the agent and its background work can write no more.
-        if _unsaved(tracker):
-            saved = salvage.save(repo, Path(marker.worktree), marker.id, _uncopied_output(tracker))
-    audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, saved=saved)
-    if not keep:
-        teardown.remove_files(repo, marker)
-    teardown.free_claim(repo, marker)
+    with locked(repo, Lock.CLOSING.of(marker.id)):
+        if not keep:
+            teardown.end_pane(repo, marker)
+            # Looked at again, now that the agent and its background work can write no more.
+            if (output := _output_only_here(tracker)) or _unsaved(tracker):
+                saved = salvage.save(repo, worktree, marker.id, output or _uncopied_output(tracker))
+        audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, saved=saved)
+        if not keep:
+            if "worktree" in marker.made:
+                worktrees.remove(repo, worktree)
+            teardown.remove_branch(repo, marker)
+        teardown.free_claim(repo, marker)
     there = {
         "pane": marker.pane and (keep or "pane" not in marker.made) and marker.pane.look(),
         "worktree": os.path.isdir(marker.worktree),
@@ -156,7 +171,7 @@ def _withdraw_our_text(tracker: Tracker) -> None:
 
 
 def _end_watcher(last: Dispatch, token: str) -> None:
-    """It would notice by itself, but not before reporting the closed pane as gone."""
+    """It would notice by itself, but not before `close` returns."""
     if (pid := last.watcher_pid) and token in argv(pid):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGTERM)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.errors import BadInput
+from dispatcher.errors import BadInput, explaining_os_errors
 from dispatcher.git import Repo
 from dispatcher.store import markers
-from dispatcher.store.files import lock_path, locked, state_dir, try_lock
+from dispatcher.store.files import Lock, is_locked, locked, state_dir
 from dispatcher.store.ledger import Ledger, Turn
 from dispatcher.store.markers import Marker
 from dispatcher.turns.report import Dispatch, report
@@ -21,10 +21,6 @@ Ref = str | Dispatch
 
 def id_of(ref: Ref) -> str:
     return ref if isinstance(ref, str) else ref.id
-
-
-def lock_name(dispatch_id: str) -> str:
-    return f"{dispatch_id}.lock"
 
 
 class Desk(NamedTuple):
@@ -48,7 +44,7 @@ class Desk(NamedTuple):
     def hold(self, ref: Ref) -> Iterator[Tracker]:
         """The dispatch, with the lock that every command which changes it takes."""
         self.track(ref)
-        with locked(self.repo, lock_name(id_of(ref))):
+        with locked(self.repo, Lock.COMMAND.of(id_of(ref))):
             yield self.track(ref)
 
     def lost_turns_of(self, marker: Marker) -> bool:
@@ -61,14 +57,13 @@ class Desk(NamedTuple):
         return "its `send` died before it typed anything; run that `send` again, or `close` it"
 
     def is_held(self, dispatch_id: str) -> bool:
-        with try_lock(lock_path(self.repo, lock_name(dispatch_id)), shared=True) as descriptor:
-            return descriptor is None
+        return is_locked(self.repo, Lock.COMMAND.of(dispatch_id))
 
 
 @contextlib.contextmanager
 def open_desk(place: Repo | Folder) -> Iterator[Desk]:
     repo = place if isinstance(place, Repo) else Repo.discover(Path(place) if place else None)
-    with contextlib.closing(Ledger(repo)) as ledger:
+    with explaining_os_errors(), contextlib.closing(Ledger(repo)) as ledger:
         yield Desk(repo, ledger)
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dispatcher import gate
+from dispatcher import gate, worktrees
 from dispatcher.brief.load import Source
 from dispatcher.brief.text import with_owned_elsewhere
 from dispatcher.errors import Finding, refusal
@@ -41,10 +41,15 @@ def dry_run(source: Source, options: Options) -> Plan:
         seat = attach.seat_in(project.repo, target, brief.worktree, options.runtime)
         runtime, encoded = seat.runtime, seat.encode(text)
         composer.inspect(seat, runtime.mark(seat.agent), coming=encoded)
+        if options.fresh and brief.worktree != project.repo.main:
+            attach.check_movable(project.repo, brief.worktree, report.start_commit)
     else:
-        if brief.branch and not brief.worktree.exists():
-            launch.check_branch_is_free(project.repo, brief.branch, brief.worktree)
         choice = launch.choose(brief.role, options.runtime)
+        if worktrees.is_checkout(project.repo, brief.worktree):
+            found = launch.check_existing_worktree(brief, report.start_commit, options.socket)
+            warnings += tuple(Finding("worktree", warning) for warning in found)
+        elif brief.branch:
+            launch.check_branch_is_free(project.repo, brief.branch, brief.worktree)
         runtime, encoded = choice.runtime, choice.runtime.encode(text)
         warnings += tuple(Finding("runtime", warning) for warning in choice.warnings)
     pasted = "".join(encoded.pieces).rstrip()

@@ -1,6 +1,7 @@
 """`fleet`: many briefs; all pass the gate or none launches."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
@@ -41,10 +42,10 @@ class Fleet:
     ) -> list[Dispatch]:
         """Send those that are not live yet. The result has every brief, in the file's order."""
         with open_desk(self.project.repo) as desk:
-            sent = {index: brief for index, brief in enumerate(self.briefs) if self._was_sent(desk, brief)}
-            missing = {index: brief for index, brief in enumerate(self.briefs) if index not in sent}
+            found = {index: self._as_sent(desk, brief) for index, brief in enumerate(self.briefs)}
+            results = {index: result for index, result in found.items() if result}
+            missing = {index: brief for index, brief in enumerate(self.briefs) if index not in results}
             self._check(desk, [*missing.values()], runtime)
-            results = {index: describe(desk, desk.track(brief.claim().id)) for index, brief in sent.items()}
         for result in results.values():
             tell(result)
         sent_now = self._send_all([*missing.values()], send.Options(runtime=runtime, socket=socket), tell)
@@ -71,12 +72,27 @@ class Fleet:
                     pending.remove(found.id)
         return [*results.values()]
 
-    @staticmethod
-    def _was_sent(desk: Desk, brief: Compiled) -> bool:
-        """A live dispatch with this id and another text is a conflict, which the gate reports."""
-        marker = markers.find(desk.repo, brief.id) if brief.id else None
-        first = marker and desk.ledger.turn(marker.token, 1)
-        return bool(first and desk.ledger.text(first).startswith(brief.text))
+    def _as_sent(self, desk: Desk, brief: Compiled) -> Dispatch | None:
+        """How it stands, unless it is missing. Another text with its id or output is left to the gate."""
+
+        def is_this_brief(token: str) -> bool:
+            first = desk.ledger.turn(token, 1)
+            return bool(first and desk.ledger.text(first).startswith(brief.text))
+
+        if marker := brief.id and markers.find(desk.repo, brief.id):
+            return describe(desk, desk.track(marker.id)) if is_this_brief(marker.token) else None
+        path = brief.output_path
+        copied = path and (desk.repo.main / path).is_file() and desk.ledger.output(path)
+        last = desk.ledger.turn(copied[0]) if copied and is_this_brief(copied[0]) else None
+        if last and last.state is State.DONE:
+            return self._unseated(brief, State.DONE, "closed earlier; to run it again, move its output away")
+        return None
+
+    def _unseated(self, brief: Compiled, state: State, detail: str) -> Dispatch:
+        marker = Marker(
+            brief.id or "", "", str(brief.worktree), branch=brief.branch, output_path=brief.output_path
+        )
+        return report_claim(self.project.repo, marker, state, detail)
 
     def _check(self, desk: Desk, briefs: list[Compiled], runtime: str | None) -> None:
         others = [marker.claim() for marker in claims.standing(desk)]
@@ -97,7 +113,8 @@ class Fleet:
 
         # A watcher's start-up would take the processor from the agents that are still starting.
         held, release = os.pipe()
-        options = options._replace(peers=[brief.claim() for brief in briefs], watch_after=held)
+        peers, left = [brief.claim() for brief in briefs], threading.Event()
+        options = options._replace(peers=peers, watch_after=held, is_called_off=left.is_set)
         pool = futures.ThreadPoolExecutor(launch.AT_ONCE)
         try:
             with open(release, "wb"):
@@ -106,6 +123,7 @@ class Fleet:
                 futures.wait(launches, timeout=_WATCHERS_HELD_S)
             return [future.result() for future in launches]
         finally:
+            left.set()
             pool.shutdown(cancel_futures=True)
             os.close(held)
 
@@ -114,8 +132,4 @@ class Fleet:
             with open_desk(self.project.repo) as desk:
                 return send.dispatch(desk, self.project, brief, options)
         except (DispatchError, OSError) as error:
-            claim = brief.claim()
-            unsent = Marker(
-                claim.id, "", str(brief.worktree), branch=claim.branch, output_path=claim.output_path
-            )
-            return report_claim(self.project.repo, unsent, State.FAILED, f"not launched: {error}")
+            return self._unseated(brief, State.FAILED, f"not launched: {error}")

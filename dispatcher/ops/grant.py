@@ -17,7 +17,8 @@ def check(tracker: Tracker, paths: Sequence[str]) -> tuple[str, ...]:
     """The patterns that would be added. Raises if another dispatch owns one."""
     marker = tracker.marker
     try:
-        cleaned = [footprint.clean(path.removeprefix(marker.worktree + os.sep)) for path in paths]
+        relative = [path.removeprefix(marker.worktree + os.sep) for path in paths]
+        cleaned = [footprint.clean(path, tracker.repo.has_folder) for path in relative]
     except ValueError as error:
         raise BadInput(f"--add-footprint takes paths from the top of the repository: {error}") from None
     if new := tuple(dict.fromkeys(path for path in cleaned if path not in marker.footprint)):

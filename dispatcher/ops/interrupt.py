@@ -10,7 +10,6 @@ from dispatcher.turns import composer
 from dispatcher.turns.report import Dispatch, report
 from dispatcher.turns.tracker import Tracker
 
-_RUNNING = (State.WORKING, State.BLOCKED)
 _LAGS = 6
 _STOPPED = "the turn was stopped; `say` starts the next"
 
@@ -41,7 +40,7 @@ def _at_rest(tracker: Tracker) -> Turn:
     """The turn, once the record has caught up with an agent that has stopped."""
 
     def settled() -> bool:
-        return tracker.refresh().state not in _RUNNING and not tracker.seen.underway
+        return not tracker.refresh().state.is_running and not tracker.seen.underway
 
     poll(settled, _LAGS * tracker.seat.runtime.record_lag_s)
     return tracker.refresh()

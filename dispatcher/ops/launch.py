@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher import fence, git, processes, runtimes, tmux, work, worktrees
+from dispatcher.brief.compile import Compiled
 from dispatcher.errors import BadInput, PaneNotReady, Refused
-from dispatcher.ops import placed
+from dispatcher.ops import placed, teardown
 from dispatcher.ops.attach import FENCED
 from dispatcher.polling import at_most_every, poll
 from dispatcher.processes import Process
 from dispatcher.project import Project, Role
 from dispatcher.runtimes.base import Agent, Cursor, Launch, Runtime
+from dispatcher.store import audit
 from dispatcher.store.files import state_folder, write_whole
-from dispatcher.store.markers import Marker
+from dispatcher.store.markers import UNREADY, Marker
 from dispatcher.turns import composer
 from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
 
@@ -59,27 +61,30 @@ def choose(role: Role | None, asked: str | None) -> Choice:
 def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> work.Baseline | None:
     """Make it if it is missing. Returns its baseline, if that is known without a look at its files."""
     repo, worktree = project.repo, Path(marker.worktree)
+    if UNREADY in marker.made:  # A `resume` was killed while it made the worktree.
+        saved = teardown.give_up_worktree(repo, marker, save=True)
+        audit.record(repo, "rollback", marker.id, error="its worktree was half made", saved=saved)
     if worktree.exists() and worktrees.is_checkout(repo, worktree):
         return None
     if worktree.exists() and any(worktree.iterdir()):
         raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
     if not marker.start_commit:
         raise BadInput("a worktree needs a Base that is a commit; correct the brief, or send it to a --pane")
-    new_branch = marker.branch is not None and not worktrees.branch_tip(repo, marker.branch)
-    if marker.branch and not new_branch:
+    tip = marker.branch and worktrees.branch_tip(repo, marker.branch)
+    if marker.branch and tip:
         check_branch_is_free(repo, marker.branch, worktree)
-    making = {"worktree", "branch"} if new_branch else {"worktree"}
-    amend(made=tuple(making.union(marker.made)))
-    head = worktrees.create(repo, worktree, marker.branch, marker.start_commit, new_branch)
-    if project.config.setup:
-        env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main), "DISPATCH_WORKTREE": str(worktree)}
-        with contextlib.ExitStack() as undo:
-            # Left standing, it would pass for a worktree that is ready.
-            undo.callback(worktrees.remove, repo, worktree)
-            worktrees.run_in(worktree, "the config's `setup` command", [project.config.setup], env)
-            undo.pop_all()
-        return None
-    return work.just_checked_out(head, marker.branch)
+    head, new_branch = tip or marker.start_commit, bool(marker.branch and not tip)
+    amend(made=tuple({"worktree", UNREADY, *["branch"] * new_branch, *marker.made}))
+    with contextlib.ExitStack() as undo:
+        undo.callback(teardown.give_up_worktree, repo, marker, save=False)
+        worktrees.create(repo, worktree, marker.branch, head, new_branch)
+        hooked = worktrees.run_checkout_hook(repo, worktree, head)
+        if setup := project.config.setup:
+            env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main)}
+            env["DISPATCH_WORKTREE"] = str(worktree)
+            worktrees.run_in(worktree, "the config's `setup` command", [setup], env)
+        undo.pop_all()
+    return None if hooked or setup else work.just_checked_out(head, marker.branch)
 
 
 def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
@@ -91,10 +96,11 @@ def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
         )
 
 
-def check_existing_worktree(marker: Marker, detached: bool, socket: str | None) -> tuple[str, ...]:
+def check_existing_worktree(brief: Compiled, start: str | None, socket: str | None) -> tuple[str, ...]:
     """It is never moved, so it may hold other code, or another agent. Returns warnings."""
-    worktree = Path(marker.worktree)
-    if detached and work.status(worktree).head != marker.start_commit:
+    worktree = brief.worktree
+    assert worktree
+    if brief.detached and work.status(worktree).head != start:
         raise Refused(f"{worktree} exists at another commit; give the brief another id or Worktree")
     with contextlib.suppress(tmux.NoServer):
         return tuple(
@@ -114,7 +120,7 @@ def open_seat(
     resume: str | None = None,
 ) -> Seat:
     name = os.urandom(8).hex()
-    amend(launch=name, socket=socket and os.path.abspath(socket), made=tuple({*marker.made, "pane"}))
+    amend(launch=name, socket=tmux.absolute(socket), made=tuple({*marker.made, "pane"} - {UNREADY}))
     folder, worktree = state_folder(project.repo, "panes", name), Path(marker.worktree)
     command = choice.runtime.launch(
         Launch(worktree, folder, fence.command(str(folder)), choice.model, choice.effort, choice.args, resume)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from dispatcher import work
+from dispatcher import authorship, work
 from dispatcher.errors import DispatchError, PaneNotReady, Refused
 from dispatcher.git import git_text
 from dispatcher.ops import attach, launch, teardown
@@ -135,7 +135,7 @@ def _so_far(tracker: Tracker, first: Turn) -> str:
     worktree = Path(tracker.marker.worktree)
     now = work.status(worktree)
     lines = ["", "", "An earlier conversation on this brief was lost; go on from its work."]
-    if commits := work.own_commits(worktree, tracker.baseline(first).head, now, tracker.marker.base):
+    if commits := authorship.own_commits(worktree, tracker.baseline(first).head, now, tracker.marker.base):
         listing = ("log", "--no-walk=unsorted", "--format=- %h %<(100,trunc)%s")
         log = git_text(worktree, *listing, *commits[:_COMMITS_NAMED], "--")
         lines += ["Its commits so far, newest first:", *map(str.rstrip, inert(log).split("\n"))]

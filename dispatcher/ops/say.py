@@ -34,7 +34,8 @@ def say(
     """With `turn`, the number that this turn is to have, repeating the call sends nothing twice."""
     from dispatcher.ops.wait import wait_after
 
-    if not (text or "").strip() and (text is not None or not add_footprint):
+    given, text = text is not None, normalise(text or "")
+    if not text and (given or not add_footprint):
         raise BadInput("there is nothing to say; give TEXT or --file")
     with open_desk(cwd) as desk:
         desk.track(dispatch)
@@ -57,10 +58,7 @@ def say(
 
 
 def _checked(desk: Desk, dispatch_id: str, text: str) -> str:
-    text = normalise(text)
     findings = gate.text_findings(text)
-    if not text:
-        raise BadInput("there is nothing to say; give TEXT or --file")
     if not findings and (others := dispatch_ids(text) - {dispatch_id}):
         findings.append(
             Finding("dispatch-id", f"this is the brief of {min(others)}; give it to `send` instead")

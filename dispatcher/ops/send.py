@@ -1,7 +1,7 @@
 """`send`: the gated dispatch."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,6 +38,7 @@ class Options(NamedTuple):
     when_ready: float = 0
     peers: Sequence[Claim] = ()  # Being sent at the same time, so perhaps not live yet.
     watch_after: int | None = None  # A pipe whose closing lets the watcher begin.
+    is_called_off: Callable[[], bool] = lambda: False  # Ctrl-C does not reach a sender in a thread.
 
 
 class _Seating(NamedTuple):
@@ -143,14 +144,17 @@ def _take_seat(
     choice = launch.choose(brief.role, options.runtime)
     baseline, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
     if "worktree" not in stake.marker.made:
-        warnings += launch.check_existing_worktree(stake.marker, brief.detached, options.socket)
+        warnings += launch.check_existing_worktree(brief, stake.marker.start_commit, options.socket)
     seat = launch.open_seat(project, stake.marker, stake.amend, choice, options.socket)
-    baseline = baseline or work.baseline(Path(stake.marker.worktree))  # While the agent starts.
+    worktree = Path(stake.marker.worktree)
+    baseline = baseline or work.baseline(worktree, work.overlooked(worktree))  # While the agent starts.
     cursor = launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready)
     return _Seating(seat, cursor, warnings, baseline)
 
 
 def _record_intent(stake: claims.Stake, brief: Compiled, seating: _Seating, options: Options) -> Delivery:
+    if options.is_called_off():
+        raise KeyboardInterrupt
     repo, seat = stake.desk.repo, seating.seat
     marker = stake.amend(**attach.seated(seat))
     everyone = {claim.id: claim for claim in (*options.peers, *markers.live_claims(repo))}

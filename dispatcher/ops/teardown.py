@@ -1,16 +1,18 @@
 """Removing what a marker lists as made. Rollback, a stale claim and `close` all end here."""
 
 import contextlib
+import os
 import shutil
+import signal
 from pathlib import Path
 
 from dispatcher import tmux
-from dispatcher.git import Repo, git_maybe
+from dispatcher.git import Repo, git_maybe, git_text
 from dispatcher.ops import placed
 from dispatcher.polling import changes
-from dispatcher.processes import Process, family
+from dispatcher.processes import Process, family, lineage
 from dispatcher.store import markers
-from dispatcher.store.files import lock_path, locked, state_dir
+from dispatcher.store.files import Lock, lock_path, locked, state_dir
 from dispatcher.store.markers import Marker
 from dispatcher.turns.seat import launch_of, pane_folder
 
@@ -22,7 +24,7 @@ def end_pane(repo: Repo, marker: Marker) -> None:
     if "pane" not in marker.made or not marker.launch:
         return
     # Found by its start command: a killed `send` may not have recorded its id, and ids come round again.
-    with contextlib.suppress(tmux.NoServer):
+    try:
         for listed in tmux.list_panes(marker.socket):
             if launch_of(listed) == marker.launch:
                 agent = marker.agent if marker.agent and marker.agent.pid in family(listed.pane.pid) else None
@@ -30,49 +32,62 @@ def end_pane(repo: Repo, marker: Marker) -> None:
                 listed.pane.kill()
                 if process:
                     changes(process.is_alive, True, _EXIT_S)
+    except tmux.NoServer:
+        _hang_up(marker)
     placed.remove(pane_folder(repo, marker.launch))
     shutil.rmtree(pane_folder(repo, marker.launch), ignore_errors=True)
 
 
-def remove_files(repo: Repo, marker: Marker) -> None:
-    if not {"worktree", "branch"} & set(marker.made):
-        return
-    from dispatcher import worktrees
+def _hang_up(marker: Marker) -> None:
+    """End an agent whose server runs on, out of reach since its socket was deleted."""
+    agent, pane = marker.agent, marker.pane
+    if agent and pane and agent.is_alive() and pane.server_pid in lineage(agent.pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(agent.pid, signal.SIGHUP)
+        changes(agent.is_alive, True, _EXIT_S)
 
-    if "worktree" in marker.made:
-        worktrees.remove(repo, Path(marker.worktree))
+
+def remove_branch(repo: Repo, marker: Marker) -> None:
     if "branch" in marker.made and marker.branch:
+        from dispatcher import worktrees
+
         worktrees.remove_branch_if_unused(repo, marker.branch, marker.start_commit)
 
 
 def free_claim(repo: Repo, marker: Marker) -> None:
     """The caller holds the dispatch's lock."""
-    with locked(repo, f"{marker.id}.turns"):
+    with locked(repo, Lock.TURNS.of(marker.id)):
         markers.path_of(repo, marker.id).unlink(missing_ok=True)
         for lock in (state_dir(repo) / "locks").glob(f"{marker.token}-*.watcher"):
             lock.unlink(missing_ok=True)
-        for suffix in ("turns", "lock"):
-            lock_path(repo, f"{marker.id}.{suffix}").unlink(missing_ok=True)
+        for kind in Lock:
+            lock_path(repo, kind.of(marker.id)).unlink(missing_ok=True)
     if marker.pane and marker.agent:
         marker.pane.label({"@dispatch_id": None, "@dispatch_state": None})
 
 
+def give_up_worktree(repo: Repo, marker: Marker, save: bool) -> list[str]:
+    """Remove one that no agent has had. With `save`, its changes go to the refs returned."""
+    from dispatcher import salvage, work, worktrees
+
+    worktree, saved = Path(marker.worktree), []
+    worktrees.end_preparation(worktree)
+    if save and worktrees.is_checkout(repo, worktree):
+        # With no index, its files were never all checked out, and nobody has worked there.
+        filled = (worktree / git_text(worktree, "rev-parse", "--git-path", "index")).exists()
+        if filled and (work.every_change(worktree) or salvage.stray_commits(repo, worktree)):
+            saved = salvage.save(repo, worktree, marker.id, [])
+    worktrees.remove(repo, worktree)
+    return saved
+
+
 def roll_back(repo: Repo, marker: Marker, save: bool) -> list[str]:
     """As if the `send` had not been. With `save`, changes in its worktree go to the refs returned."""
-    end_pane(repo, marker)
-    worktree, saved = Path(marker.worktree), []
-    if save and "worktree" in marker.made:
-        from dispatcher import salvage, work, worktrees
-
-        # With no index, its files were never all checked out, and nobody has worked there.
-        index = worktrees.is_checkout(repo, worktree) and git_maybe(
-            worktree, "rev-parse", "--git-path", "index"
-        )
-        filled = index and (worktree / index).exists()
-        if filled and (work.status(worktree).changed or salvage.stray_commits(repo, worktree)):
-            saved = salvage.save(repo, worktree, marker.id, [])
-    if marker.moved_from:
-        git_maybe(worktree, "checkout", "-q", marker.moved_from, "--")
-    remove_files(repo, marker)
-    free_claim(repo, marker)
+    with locked(repo, Lock.CLOSING.of(marker.id)):
+        end_pane(repo, marker)
+        saved = give_up_worktree(repo, marker, save) if "worktree" in marker.made else []
+        if marker.moved_from:
+            git_maybe(Path(marker.worktree), "checkout", "-q", marker.moved_from, "--")
+        remove_branch(repo, marker)
+        free_claim(repo, marker)
     return saved

@@ -9,8 +9,8 @@ from dispatcher.errors import BadInput
 from dispatcher.ops.desk import Desk, Folder, Ref, id_of, open_desk
 from dispatcher.ops.status import unsent
 from dispatcher.store.ledger import State, Turn
-from dispatcher.turns.report import Dispatch, report
-from dispatcher.turns.tracker import Tracker
+from dispatcher.turns.report import Dispatch, report, report_claim
+from dispatcher.turns.tracker import Closed, Tracker
 
 PARKED_AFTER_S = 120.0
 _GLANCE_S = 0.004
@@ -67,20 +67,29 @@ class _Waiter:
     def __init__(self, desk: Desk, tracker: Tracker, changed: bool, parked_after: float) -> None:
         self.desk, self.tracker, self.changed, self.parked_after = desk, tracker, changed, parked_after
         self.turn: Turn | None = None
-        self.ready = False
+        self.ready = self.closed = False
 
     def look(self, force: bool = False) -> bool:
-        if force or self.tracker.is_due(_LONGEST_UNOBSERVED_S):
-            self.ready = self._is_ready()
+        if not self.closed and (force or self.tracker.is_due(_LONGEST_UNOBSERVED_S)):
+            try:
+                self.ready = self._is_ready()
+            except Closed:
+                self.closed, self.turn = True, self.tracker.latest()
+                # If it was never sent, or its end has been told, there is nothing to say of it.
+                self.ready = bool(self.turn and not (self.turn.state.is_over and self._is_told(self.turn)))
         return self.ready
+
+    def _is_told(self, turn: Turn) -> bool:
+        return self.changed and turn.reported_at == turn.changed_at
 
     def _is_ready(self) -> bool:
         tracker = self.tracker
         if not self.turn and not tracker.latest():
-            tracker.use(self.desk.track(tracker.marker.id).marker)
-            return not self.desk.is_held(tracker.marker.id) and not tracker.latest()
+            being_sent = self.desk.is_held(tracker.marker.id)
+            tracker.reload()
+            return not being_sent and not tracker.latest()
         turn = self.turn = tracker.ensure_watcher(tracker.refresh())
-        if turn.state is State.WORKING or (self.changed and turn.reported_at == turn.changed_at):
+        if turn.state is State.WORKING or self._is_told(turn):
             return False
         if turn.state is State.PARKED:
             return time.time() - turn.changed_at >= self.parked_after
@@ -92,6 +101,10 @@ class _Waiter:
         return True
 
     def result(self) -> Dispatch:
+        if self.closed and (turn := self.turn):
+            state, detail = (turn.state, turn.detail) if turn.state.is_over else (State.GONE, "")
+            last = report_claim(self.desk.repo, self.tracker.marker, state, detail or "closed meanwhile")
+            return last._replace(turn=turn.number, reply=turn.progress["reply"], attach=None)
         found = report(self.tracker, self.turn) if self.turn else unsent(self.desk, self.tracker.marker)
         if self.turn and self.ready and self.turn.reported_at != self.turn.changed_at:
             self.desk.ledger.update(self.turn, reported_at=self.turn.changed_at)
@@ -116,6 +129,9 @@ def wait_for(
     while True:
         late = time.monotonic() >= deadline
         ready = [waiter for waiter in waiters if waiter.look(force=late)]
+        if not (remaining := [waiter for waiter in waiters if waiter.ready or not waiter.closed]):
+            raise Closed(waiters[0].tracker.marker.id)
+        waiters = remaining
         if first and ready:
             # The others stay unreported, so the next call with `changed` returns them.
             return [min(ready, key=lambda waiter: waiter.turn.changed_at if waiter.turn else 0).result()]

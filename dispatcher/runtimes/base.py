@@ -100,6 +100,10 @@ class Doing(Enum):
     WAITING = auto()  # On a dialog.
     BACKGROUND = auto()  # Idle, with work running behind.
 
+    @property
+    def in_turn(self) -> bool:
+        return self in (Doing.BUSY, Doing.WAITING)
+
 
 class Activity(NamedTuple):
     doing: Doing

@@ -95,6 +95,9 @@ class ClaudeCode(Runtime):
         stop = f"cat > {shlex.quote(str(launch.folder / _STOP_FILE))} 2>/dev/null || true"
         for event, command in {"PreToolUse": shlex.join(launch.fence), "Stop": stop}.items():
             hooks[event] = [*hooks.get(event, ()), *hook(command)]
+        # With it, the agent would leave the worktree that it is fenced to and judged by.
+        permissions = settings.setdefault("permissions", {})
+        permissions["deny"] = [*permissions.get("deny", ()), "EnterWorktree"]
         path = launch.folder / "settings.json"
         path.write_text(json.dumps(settings))
         options = {"--model": launch.model, "--effort": launch.effort, "--resume": launch.resume}
@@ -328,7 +331,8 @@ def _follow(cursor: Cursor) -> Cursor:
     """The cursor, moved to the agent's present transcript if that is another one and has been begun."""
     status = _status(cursor)
     session = status.get("sessionId")
-    if not session or (session == cursor["session"] and cursor["path"]):
+    begun = session == cursor["session"] and cursor["path"]
+    if not session or (begun and os.path.exists(cursor["path"])):
         return cursor
     projects = Path(cursor["home"], "projects")
     usual = projects / re.sub(r"[^A-Za-z0-9]", "-", status.get("cwd", ""))[:255] / f"{session}.jsonl"
@@ -336,6 +340,8 @@ def _follow(cursor: Cursor) -> Cursor:
     path = usual if os.path.exists(usual) else next(projects.glob(f"*/{_glob_safe(session)}.jsonl"), None)
     if not path:
         return cursor
+    if begun:  # It moves with an agent that enters another worktree.
+        return cursor | {"path": str(path)}
     # A conversation that is reopened has old records, which are no news.
     since = datetime.fromtimestamp(cursor["at"], UTC).isoformat(timespec="milliseconds")[:23]
     return cursor | {"session": session, "path": str(path), "offset": 0, "since": since, "identity": {}}
@@ -351,6 +357,10 @@ def _text(record: dict[str, Any]) -> str:
 def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor]:
     """What a record means, and what the cursor has to remember of it."""
     kind = record.get("type")
+    if (stop := record.get("attachment", {})).get("type") == "hook_stopped_continuation":
+        if stop.get("hookEvent") in ("Stop", "SubagentStop"):
+            return None, {}
+        return Ended(State.FAILED, f"a hook stopped the turn: {stop.get('message')}"), {"open": False}
     if kind not in ("user", "assistant", "system"):
         return None, {}
     text = _text(record)
@@ -377,8 +387,11 @@ def _event(record: dict[str, Any], cursor: Cursor) -> tuple[Event | None, Cursor
         if text.startswith("Unknown command: "):
             return Rejected(text, unknown_command=True), {}
         if ending := record.get("promptSubmitEnding", {}).get("ending"):
-            reason = ending.get("reason", text)
-            return Rejected(f"the prompt was {ending.get('kind', 'refused').replace('_', ' ')}: {reason}"), {}
+            how = ending.get("kind", "refused").replace("_", " ")
+            detail = f"the prompt was {how}: {ending.get('reason', text)}"
+            # One that is kept has had its receipt, and goes to the model with the next.
+            kept = record["promptSubmitEnding"].get("promptKept")
+            return (Ended(State.FAILED, detail), {"open": False}) if kept else (Rejected(detail), {})
         return None, {}
     if record.get("turnOrigin") == "scheduled":
         pending, fired = _wake_ups(cursor), record.get("scheduledTaskId")

@@ -293,7 +293,7 @@ class GeminiCli(Runtime):
         if top is None and (dialog := _dialog(screen.rows)):
             return Activity(Doing.WAITING, dialog=_as_asked(dialog, cursor.get("questions", ())))
         # With no dialog, "Action Required" is only a guess about a command that has long been silent.
-        if doing in (Doing.BUSY, Doing.WAITING):
+        if doing and doing.in_turn:
             return Activity(Doing.BUSY)
         status = _status_rows(screen.rows, top)
         # A hook's name takes the spinner's place, and at times stays there afterwards.

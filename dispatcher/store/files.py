@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 
 from dispatcher.errors import Refused
@@ -11,6 +12,17 @@ from dispatcher.git import Repo
 from dispatcher.polling import poll
 
 LOCK_PATIENCE_S = 120
+
+
+class Lock(StrEnum):
+    """Those that each dispatch has."""
+
+    COMMAND = "lock"  # Held by a command that changes it.
+    TURNS = "turns"  # Held for a moment, to record a change.
+    CLOSING = "closing"  # Held while it is taken down.
+
+    def of(self, dispatch_id: str) -> str:
+        return f"{dispatch_id}.{self}"
 
 
 def state_dir(repo: Repo) -> Path:
@@ -76,3 +88,8 @@ def locked(repo: Repo, name: str) -> Iterator[int]:
         yield descriptor
         # Whatever was handed a copy has ended, but a daemon that it started may still have one.
         fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+def is_locked(repo: Repo, name: str) -> bool:
+    with try_lock(lock_path(repo, name), shared=True) as descriptor:
+        return descriptor is None

@@ -53,6 +53,10 @@ class State(StrEnum):
     GONE = "gone"
 
     @property
+    def is_running(self) -> bool:
+        return self in (State.WORKING, State.BLOCKED)
+
+    @property
     def is_over(self) -> bool:
         return self not in (State.STALLED, State.WORKING, State.BLOCKED, State.PARKED)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from dispatcher.tmux import Pane
 
 FORMAT = 1
+UNREADY = "unready"  # Among `made`, until the worktree's checkout and `setup` have ended.
 
 
 class Damaged(BadInput):

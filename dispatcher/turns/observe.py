@@ -72,7 +72,7 @@ def _of_live_agent(seat: Seat, turn: Turn, progress: Progress, text: Callable[[]
             State.BLOCKED, _blocked(seat, turn, activity.dialog), progress, activity.dialog, activity.since
         )
     state, detail = State.WORKING, ""
-    if activity.doing not in (Doing.BUSY, Doing.WAITING):
+    if not activity.doing.in_turn:
         judge = _at_end(turn, progress, activity) if closed else _without_end(seat, progress, activity, text)
         state, detail = judge or (State.PARKED if turn.state is State.PARKED else State.WORKING, turn.detail)
     return Observation(state, detail if state is not State.WORKING else "", progress)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dispatcher import work
+from dispatcher import authorship, work
 from dispatcher.errors import BadInput
 from dispatcher.git import Repo
 from dispatcher.runtimes.base import Dialog
@@ -101,7 +101,7 @@ def report(tracker: Tracker, turn: Turn, now: work.Status | None = None) -> Disp
         with contextlib.suppress(BadInput):
             now = tracker.verified or now or worktree_status(marker)
             first = tracker.baseline(turn._replace(number=1))
-            commits = len(work.own_commits(worktree, first.head, now, marker.base))
+            commits = len(authorship.own_commits(worktree, first.head, now, marker.base))
             dirty = bool(work.since(worktree, first, now.changed))
     return report_claim(tracker.repo, marker, turn.state, turn.detail)._replace(
         turn=turn.number,

@@ -85,6 +85,9 @@ class Seat(NamedTuple):
     def look(self) -> Screen:
         if screen := self.pane.look():
             return screen
+        if not Path(self.pane.socket).exists() and self.is_alive():
+            remedy = f"`kill -USR1 {self.pane.server_pid}` has tmux make it again"
+            raise Gone(f"{self} is out of reach, since the socket {self.pane.socket} was deleted; {remedy}")
         raise Gone(f"pane {self.pane.id} is gone")
 
     def encode(self, text: str) -> Encoded:
@@ -97,7 +100,7 @@ class Seat(NamedTuple):
         return self.runtime.activity(self.agent, cursor, lambda: screen or self.look())
 
     def is_running(self, cursor: Cursor) -> bool:
-        return self.activity(cursor).doing in (Doing.BUSY, Doing.WAITING)
+        return self.activity(cursor).doing.in_turn
 
     def check_listening(self) -> None:
         """Keys would reach the agent, not a shell."""
@@ -119,7 +122,7 @@ class Seat(NamedTuple):
         attach = f"`{self.pane.attach_command()}`"
         if dialog := activity.dialog or view.dialog:
             raise InDialog(f"{self} shows a {self.leave_to_person(dialog)}")
-        if activity.doing in (Doing.BUSY, Doing.WAITING):
+        if activity.doing.in_turn:
             raise PaneNotReady(
                 f"{self} is in a turn; `wait` for it, `interrupt` it, or add --when-ready SECONDS"
             )

@@ -15,7 +15,7 @@ from dispatcher.errors import BadInput
 from dispatcher.git import Repo
 from dispatcher.runtimes.base import Cursor
 from dispatcher.store import markers
-from dispatcher.store.files import lock_path, locked, try_lock, write_whole
+from dispatcher.store.files import Lock, is_locked, lock_path, locked, try_lock, write_whole
 from dispatcher.store.ledger import Ledger, Stage, State, Turn
 from dispatcher.store.markers import Marker
 from dispatcher.turns import verify
@@ -28,6 +28,9 @@ _LONGEST_UNOBSERVED_S = 2.0
 
 class Closed(BadInput):
     """The dispatch ended while we were looking at it."""
+
+    def __init__(self, dispatch_id: str) -> None:
+        super().__init__(f"{dispatch_id} was closed meanwhile; see `dispatch-ticket status`")
 
 
 class Tracker:
@@ -58,12 +61,15 @@ class Tracker:
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
         """A short lock on the dispatch's turns, with the marker as it is now."""
-        with locked(self.repo, f"{self.marker.id}.turns"):
-            marker = markers.find(self.repo, self.marker.id)
-            if not marker or marker.token != self.marker.token:
-                raise Closed(f"{self.marker.id} was closed meanwhile; see `dispatch-ticket status`")
-            self.use(marker)
+        with locked(self.repo, Lock.TURNS.of(self.marker.id)):
+            self.reload()
             yield
+
+    def reload(self) -> None:
+        marker = markers.find(self.repo, self.marker.id)
+        if not marker or marker.token != self.marker.token:
+            raise Closed(self.marker.id)
+        self.use(marker)
 
     def use(self, marker: Marker) -> None:
         if marker != self.marker:
@@ -92,12 +98,17 @@ class Tracker:
     def post(self, turn: Turn) -> None:
         """Tell the pane's fence which dispatch and turn it guards."""
         if hooks := self.seat.agent.hooks:
-            post = {"marker": str(markers.path_of(self.repo, self.marker.id)), "token": turn.token}
-            post |= {"main": str(self.repo.main), "common_dir": str(self.repo.common_dir)}
-            tools = self.seat.runtime.edit_tools
-            write_whole(
-                hooks / fence.POST, json.dumps({**post, "turn": turn.number, "edit_tools": tools}).encode()
-            )
+            post = {
+                "marker": str(markers.path_of(self.repo, self.marker.id)),
+                "token": turn.token,
+                "turn": turn.number,
+                "main": str(self.repo.main),
+                "common_dir": str(self.repo.common_dir),
+                "edit_tools": self.seat.runtime.edit_tools,
+                # The watcher of no turn: it looks once, and hands over to that of the latest.
+                "catch_up": turn.state.is_over and self._program("watcher", self.marker.id, turn.token, "0"),
+            }
+            write_whole(hooks / fence.POST, json.dumps(post).encode())
 
     def refresh(self, announce_stall: bool = False) -> Turn:
         """Observe the latest turn, record what is new, and return it. `seen` has the observation."""
@@ -126,7 +137,7 @@ class Tracker:
     def _shortfalls(self, turn: Turn, progress: Progress) -> list[str]:
         # `/compact` and `/clear` do no work, but must not hide what the turn before them left undone.
         before = progress.local and self.ledger.turn(turn.token, turn.number - 1)
-        if progress.local and not (before and before.state is State.INCOMPLETE):
+        if progress.local and (not before or before.state is State.DONE):
             return []
         self.verified = verify.worktree_status(self.marker)
         return verify.shortfalls(self.repo, self.ledger, self.marker, self.baseline(turn), self.verified)
@@ -134,6 +145,8 @@ class Tracker:
     def _record(self, turn: Turn, announce_stall: bool) -> Turn:
         seen = observe(self.seat, turn, lambda: self.text(turn))
         state, detail, progress = seen.state, seen.detail, seen.progress
+        if state is State.GONE and is_locked(self.repo, Lock.CLOSING.of(self.marker.id)):
+            raise Closed(self.marker.id)
         if state.is_over and state is not State.GONE and not progress.verdict:
             if state is State.DONE and (faults := self._shortfalls(turn, progress)):
                 state, detail = State.INCOMPLETE, "; ".join(faults)
@@ -163,6 +176,8 @@ class Tracker:
                 from dispatcher.turns.report import report
 
                 self.ledger.queue_notice(report(self, turn).as_json())
+        if self.marker.quota and turn.state is not State.GONE:
+            self.post(turn)
         if turn.state is not State.GONE or self.seat.pane.look():
             self.seat.pane.label({"@dispatch_id": self.marker.id, "@dispatch_state": turn.state})
         if notify:

@@ -1,9 +1,10 @@
 """Verify by artifact: a turn is done only if its output is there and its changes are its own to make."""
 
 import contextlib
+from itertools import filterfalse
 from pathlib import Path
 
-from dispatcher import fence, work
+from dispatcher import authorship, fence, work
 from dispatcher.errors import BadInput
 from dispatcher.git import Repo
 from dispatcher.store.files import write_whole
@@ -57,13 +58,18 @@ def _outside_footprint(
     repo: Repo, ledger: Ledger, marker: Marker, start: work.Baseline, now: work.Status
 ) -> list[str]:
     worktree = Path(marker.worktree)
-    return [
-        path
-        for path in work.own_changes(worktree, start, now, marker.base)
-        if not fence.may_change(path, marker.footprint, marker.shared_paths, marker.output_path)
+
+    def is_allowed(path: str) -> bool:
         # The main checkout also receives other agents' outputs.
-        and not (worktree == repo.main and _is_our_copy(ledger, worktree, path))
-    ]
+        return fence.may_change(path, marker.footprint, marker.shared_paths, marker.output_path) or (
+            worktree == repo.main and _is_our_copy(ledger, worktree, path)
+        )
+
+    strays: list[str] = []
+    for path in filterfalse(is_allowed, authorship.own_changes(worktree, start, now, marker.base)):
+        inside = authorship.in_submodule(worktree, start, path)
+        strays += filterfalse(is_allowed, inside) if any(map(is_allowed, inside)) else [path]
+    return strays
 
 
 def _digest(content: bytes) -> str:
@@ -86,7 +92,7 @@ def _deliver_output(repo: Repo, ledger: Ledger, marker: Marker, path: str) -> st
         return (
             f"the output {path} is {'empty' if inside else 'missing'}; ask for it with `dispatch-ticket say`"
         )
-    if source == copy or ledger.output(path) == (marker.token, _digest(content)):
+    if source == copy or (copy.exists() and ledger.output(path) == (marker.token, _digest(content))):
         return None
     taken = copy.exists() and not _is_our_copy(ledger, repo.main, path)
     if not copy.resolve().is_relative_to(repo.main) or (taken and copy.read_bytes() != content):

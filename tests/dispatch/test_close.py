@@ -1,8 +1,12 @@
+import json
 import shutil
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
-from rig.model import Hold
+from rig.model import Hold, Write
+from rig.world import until
 
 ID = "builder-t-1"
 
@@ -95,3 +99,109 @@ def test_a_commit_left_behind_on_no_branch_is_named_and_saved(world, worktree, f
     assert "no branch" in world.run("close", ID, code=1).stderr
     (ref,) = world.json("close", ID, "--force")["saved"]
     assert "Left behind" in world.git("log", "--format=%s", ref)
+
+
+def saved_by_force(world, named):
+    """Every change that the saved refs hold, once a plain `close` has refused and named `named`."""
+    assert named in world.run("close", ID, code=1).stderr
+    return world.git("log", "-p", "-m", *world.json("close", ID, "--force")["saved"])
+
+
+def test_a_folder_that_is_older_than_the_worktree_is_work_too(world):
+    world.write(world.root / "drafts/design.md", "precious")
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    (world.root / "drafts").rename(worktree / "drafts")
+    assert world.json("status", ID)["dirty"]
+    assert "+precious" in saved_by_force(world, "drafts/design.md")
+
+
+def test_a_file_in_a_submodule_that_was_never_fetched(world):
+    world.add_submodule()
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.write(worktree / "vendor/lib/new.py", "precious")
+    assert "+precious" in saved_by_force(world, "vendor/lib/new.py")
+
+
+def test_a_commit_left_behind_in_a_submodule(world):
+    world.add_submodule()
+    world.config(setup="git submodule update --init")
+    world.run("send", world.ticket(), "--wait")
+    world.run("close", ID)
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.git("commit", "--allow-empty", "-qm", "Left behind", cwd=worktree / "vendor/lib")
+    world.git("submodule", "update", cwd=worktree)
+    assert "Left behind" in saved_by_force(world, "in vendor/lib")
+
+
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_was_told_to_overlook_unless_setup_made_it(world, mark):
+    world.config(setup=f"git update-index {mark} README.md && echo local > README.md")
+    world.run("send", world.ticket(), "--wait")
+    assert world.json("close", ID)["saved"] == []
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.write(worktree / "README.md", "precious")
+    assert "+precious" in saved_by_force(world, "README.md")
+
+
+@pytest.mark.parametrize("unfinished", ["rebase --autostash --exec false", "merge --autostash --no-commit"])
+def test_edits_that_an_unfinished_rebase_or_merge_put_aside(world, worktree, unfinished):
+    for checkout in (worktree, world.repo):
+        world.git("commit", "--allow-empty", "-qm", checkout.name, cwd=checkout)
+    world.write(worktree / "README.md", "precious")
+    world.sh("sh", "-c", f"git {unfinished} main; ! grep precious README.md", cwd=worktree)
+    assert "+precious" in saved_by_force(world, "no branch")
+
+
+def test_an_output_whose_copy_is_gone_is_copied_again_and_at_last_saved(world):
+    world.model.script(Write(world.repo / f".dispatch/worktrees/{ID}/out.md", "precious"))
+    world.run("send", world.ticket(output_path="out.md"), "--wait")
+    (world.repo / "out.md").unlink()
+    world.run("say", ID, "go on", "--wait")
+    (world.repo / "out.md").unlink()
+    (ref,) = world.json("close", ID)["saved"]
+    assert world.git("show", f"{ref}:out.md") == "precious"
+
+
+def test_a_worktree_that_was_deleted_and_then_written_to(world, worktree):
+    shutil.rmtree(worktree)
+    world.write(worktree / "src/t-1.py", "precious")
+    assert "+precious" in saved_by_force(world, "src/t-1.py")
+    world.run("send", world.ticket(), "--wait")
+
+
+def test_an_agent_is_ended_even_if_its_socket_was_deleted(world, worktree):
+    next(world.root.glob("tmux-*/default")).unlink()
+    assert "kill -USR1" in world.run("say", ID, "hello", code=3).stderr
+    world.run("close", ID)
+    assert not [process for process in world.processes() if "claude" in process.name()]
+
+
+def test_a_wait_outlasts_the_close_of_one_of_its_dispatches(world, worktree):
+    world.config(notify=f"cat >> {world.root}/notices")
+    world.model.script(hold := Hold())
+    world.run("send", world.ticket("T-2"))
+    waits = [
+        world.spawn("wait", "--json", *args)
+        for args in (["--all", "--any", "--changed"], [ID, "builder-t-2"])
+    ]
+    for wait in waits:
+        until(partial(has_ledger_open, wait))
+    # Long enough to be seen with its pane gone.
+    world.write(world.repo / ".git/hooks/reference-transaction", "#!/bin/sh\nsleep 0.6\n").chmod(0o755)
+    world.run("close", ID)
+    hold.release()
+    told = [[(one["id"], one["state"]) for one in json.loads(wait.communicate()[0])] for wait in waits]
+    assert told == [[("builder-t-2", "done")], [(ID, "done"), ("builder-t-2", "done")]]
+    assert '"gone"' not in (world.root / "notices").read_text()
+
+
+def test_a_turn_that_is_closed_while_it_runs_is_gone_to_its_wait(world):
+    world.model.script(Hold())
+    world.run("send", world.ticket())
+    until(partial(has_ledger_open, wait := world.spawn("wait", "--json", ID)))
+    world.run("close", ID, "--force")
+    assert (json.loads(wait.communicate()[0])["detail"], wait.returncode) == ("closed meanwhile", 5)
+
+
+def has_ledger_open(command):
+    return any("ledger" in file.path for file in psutil.Process(command.pid).open_files())

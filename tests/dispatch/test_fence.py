@@ -1,6 +1,7 @@
 import json
 
-from rig.model import Shell, Tool, Write
+from rig.model import Hold, Shell, Tool, Write
+from rig.world import until
 
 ID = "builder-t-1"
 
@@ -27,6 +28,7 @@ def test_edits_are_fenced_and_the_users_own_hooks_still_run(world):
         mine / "src/../../../../new.py": "main checkout",
         other / "src/new.py": "another worktree",
         mine / "docs/new.md": "--add-footprint docs/new.md",
+        mine / "docs/a b.md": "--add-footprint 'docs/a b.md'",
         world.state / "markers/x.json": "git's own",
     }
     world.model.script(*map(Write, [*allowed, *denied]))
@@ -81,3 +83,25 @@ def test_a_grant_is_checked_logged_and_seen_at_once(world):
     assert (done["state"], done["dirty"], done["turn"]) == ("done", True, 2)
     assert ["more.py"] in [entry.get("paths") for entry in world.json("audit")]
     world.run("send", world.ticket("T-3", footprint=["more.py"]), code=1)
+
+
+def test_a_turn_that_a_person_types_has_a_quota_of_its_own(world):
+    world.model.script(Shell("true"), Write(world.repo / ".dispatch/worktrees/q-a/notes/a.md"))
+    pane = world.json("send", research(world, tool_quota=2, write_budget=1), "--wait")["pane"]
+    until(lambda: not world.watchers())
+    world.model.script(hold := Hold(Shell("echo counted anew")), Shell("true"), last := Hold())
+    world.type(pane, "once more")
+    world.press(pane, "Enter")
+    until(
+        lambda: any("once more" in file.read_text() for file in world.home.glob(".claude/projects/*/*.jsonl"))
+    )
+    hold.release()
+    assert last.reached.wait(30)
+    assert world.model.tool_results[-2] == "counted anew"
+    assert "Stop reading and write." in world.model.tool_results[-1]
+
+
+def test_a_launched_agent_cannot_move_to_another_worktree(world):
+    world.model.script(Tool("EnterWorktree", {"name": "side"}))
+    world.run("send", world.ticket(), "--wait")
+    assert (world.git("worktree", "list").count("\n"), world.git("status", "--porcelain")) == (1, "")

@@ -69,3 +69,29 @@ def test_a_turn_is_watched_while_another_launch_hangs_or_once_the_fleet_is_kille
     (world.root / "go").touch()
     process.communicate()
     assert killed or process.returncode == 0
+
+
+def test_an_interrupt_rolls_back_those_that_have_not_typed(world):
+    world.config(setup=f"until [ -e {world.root}/go ]; do sleep 0.05; done")
+    process = world.spawn("fleet", fleet(world, member("a"), member("b")))
+    until(lambda: len(world.markers()) == 2)
+    process.terminate()
+    (world.root / "go").touch()
+    process.communicate()
+    assert (process.returncode, world.markers(), world.panes(), world.model.requests) == (130, [], [], [])
+
+
+def test_one_that_was_closed_with_its_output_delivered_is_not_missing(world):
+    world.model.script(Write(world.repo / ".dispatch/worktrees/builder-a/a.md"))
+    first = member("a", output_path="a.md")
+    world.run("fleet", fleet(world, first), "--wait", "--close")
+    again = world.json("fleet", fleet(world, first, member("b")), "--wait")
+    assert ([one["state"] for one in again], world.markers()) == (["done", "done"], ["builder-b"])
+    assert "output-taken" in world.run("fleet", fleet(world, first | {"spec": "Other words."}), code=1).stderr
+
+
+@pytest.mark.parametrize("folder", ["src/New.Core/", "src/Old.Core"])
+def test_a_folder_with_a_dot_in_its_name_overlaps_what_is_below_it(world, folder):
+    (world.repo / "src/Old.Core").mkdir()
+    file = fleet(world, member("a", footprint=[folder]), member("b", footprint=["src/**/*.cs"]))
+    assert "footprint-overlap" in world.run("fleet", file, code=1).stderr

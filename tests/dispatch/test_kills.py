@@ -2,9 +2,11 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 import sys
-from signal import SIGKILL
+from pathlib import Path
+from signal import SIGKILL, Signals
 
 import pytest
 from rig.world import CHECKOUT, until
@@ -142,3 +144,29 @@ def test_a_worktree_that_a_power_cut_left_half_made(world, way_out):
     (admin / "index").unlink()
     world.run(*(arg.format(ticket=world.ticket()) for arg in way_out))
     assert "locked" not in world.git("worktree", "list")
+
+
+@SIGNALS
+def test_a_setup_that_outlives_its_send_is_ended_but_not_its_daemon(world, signal):
+    daemon = f"{sys.executable} -c 'import os, signal; os.setsid(); signal.pause()' own-session &"
+    writer = 'sh -c "while :; do mkdir -p $PWD/deps/\\$((n += 1)); done"; true'
+    world.config(setup=f"{daemon} {writer}")
+    sender = world.spawn("send", world.ticket())
+    until((world.repo / ".dispatch/worktrees/builder-t-1/deps/200").exists)
+    sender.send_signal(Signals[signal])
+    sender.wait()
+    world.config()
+    assert world.json("send", world.ticket(), "--wait")["state"] == "done"
+    commands = [" ".join(process.cmdline()) for process in world.processes()]
+    assert [sum(word in command for command in commands) for word in ("deps", "own-session")] == [0, 1]
+
+
+def test_a_resume_that_is_killed_during_setup_runs_it_again(world):
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.reboot()
+    shutil.rmtree(worktree)
+    world.config(setup="kill -9 $PPID")
+    world.run("resume", "builder-t-1", code=-SIGKILL)
+    world.config(setup="touch prepared")
+    world.run("resume", "builder-t-1")
+    assert (worktree / "prepared").exists()

@@ -1,6 +1,7 @@
 import json
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -201,3 +202,38 @@ def test_in_a_bare_repository_the_checkout_of_its_head_is_the_main_one(world):
     world.git("worktree", "add", "-q", str(main), "main", cwd=bare)
     plan = world.json("send", world.ticket(), "--dry-run", cwd=main)
     assert plan["worktree"] == str(main / ".dispatch/worktrees" / ID)
+
+
+def test_a_checkout_hook_in_an_ignored_folder_of_the_main_checkout_runs(world):
+    world.write(world.repo / ".husky/_/post-checkout", "#!/bin/sh\ntouch hooked").chmod(0o755)
+    world.git("config", "core.hooksPath", ".husky/_")
+    done = world.json("send", world.ticket(), "--wait")
+    assert (Path(done["worktree"], "hooked").exists(), done["dirty"]) == (True, False)
+
+
+def test_a_server_on_a_relative_socket_is_found_from_any_folder(world):
+    world.tmux("-S", "../own.sock", "new-session", "-d", "cat")
+    world.run("send", world.ticket(), "--socket", "../own.sock", "--wait")
+    world.run("say", ID, "more", "--wait", cwd=world.repo / "src")
+    world.run("close", ID, cwd=world.repo / "src")
+    assert world.tmux("-S", "../own.sock", "list-panes", "-a", "-F", "#{pane_current_command}") == "cat"
+
+
+def test_a_rollback_leaves_an_empty_folder_that_was_there_before(world):
+    (world.repo / "tmp").mkdir()
+    world.config(worktree_root="tmp/trees", setup="false")
+    world.run("send", world.ticket(), code=2)
+    assert [*(world.repo / "tmp").iterdir()] == []
+
+
+def test_a_line_break_in_the_repositorys_path_is_named(world):
+    moved = world.repo.rename(world.root / "two\nlines")
+    assert "line break" in world.run("status", cwd=moved, code=2).stderr
+
+
+def test_from_python_a_missing_file_is_a_dispatch_error(world):
+    world.role("builder", args=["--settings", "nowhere.json"])
+    program = (
+        f"import dispatcher as d\ntry: d.send({str(world.ticket())!r})\nexcept d.BadInput as e: print(e)"
+    )
+    assert "nowhere.json" in world.sh(sys.executable, "-c", program)

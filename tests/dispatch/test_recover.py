@@ -56,7 +56,8 @@ def test_a_pool_pane_moves_to_the_next_ticket(world, pane, live):
     assert live in world.run(*second, code=1).stderr
     world.run("close", live)
     draft = world.write(worktree / "draft.txt", "mine")
-    assert "draft.txt" in world.run(*second, code=1).stderr
+    for dry_run in ([], ["--dry-run"]):
+        assert "draft.txt" in world.run(*second, *dry_run, code=1).stderr
     draft.unlink()
     world.run("send", world.ticket("T-3", command="/nope:x"), "--pane", pane, "--fresh", code=5)
     assert world.git("branch", "--format=%(refname:short)%(HEAD)", cwd=worktree).split() == ["main", "t-1*"]

@@ -174,3 +174,27 @@ def test_an_interrupted_compaction_is_over(world, live):
     assert world.json("interrupt", live)["state"] == "interrupted"
     assert world.json("say", live, "never mind", "--wait")["state"] == "done"
     assert world.model.requests[-1].prompts[-1].strip() == "never mind"
+
+
+@pytest.mark.parametrize(
+    ("event", "state"),
+    [("UserPromptSubmit", "failed"), ("PreToolUse", "failed"), ("PostToolUse", "failed"), ("Stop", "done")],
+)
+def test_a_turn_that_a_hook_cuts_short_has_failed_and_is_not_sent_again(world, event, state):
+    answer = '{"continue": false, "stopReason": "spent"}'
+    stop = f"if mkdir {world.root}/once 2>/dev/null; then echo '{answer}'; fi"
+    world.agent.settings(world, hooks={event: [{"hooks": [{"type": "command", "command": stop}]}]})
+    world.model.script([Say("I will look around."), Shell("true")])
+    ended = world.json("send", world.ticket(), "--wait", code=None)
+    assert (ended["state"], "spent" in ended["detail"]) == (state, state == "failed")
+    world.run("resubmit", ID, code=None)
+    world.run("say", ID, "go on", "--wait")
+    assert world.model.copies("Dispatch-Id") == 1
+
+
+def test_the_record_is_followed_when_the_agent_enters_another_worktree(world, pane):
+    world.model.script(hold := Hold(Tool("EnterWorktree", {"name": "side"})), Say("finished"))
+    world.run("send", world.brief(), "--pane", pane)
+    hold.release()
+    assert world.json("wait", ID)["reply"] == "finished"
+    assert "Created worktree" in world.model.tool_results[-1]

@@ -112,3 +112,48 @@ def test_a_file_that_git_calls_changed_from_its_checkout_on_is_not_the_agents(wo
     world.git("commit", "-qm", "Unnormalised")
     world.model.script(Shell("git status --short; git mv README.md MOVED.md"))
     assert "footprint: MOVED.md, README.md;" in world.json("send", world.ticket(), "--wait", code=5)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"), [("git mv src lib", "lib/app.py"), ("git rm -q --cached README.md", "README.md")]
+)
+def test_a_change_that_leaves_the_files_age_alone_counts(world, change, named):
+    world.model.script(Shell(f"{change} && git commit -qm Work"))
+    detail = world.json("send", world.ticket(footprint=["src/**"]), "--wait", code=5)["detail"]
+    assert f"footprint: {named};" in detail
+
+
+def test_a_merge_counts_only_for_what_the_agent_adds_to_it(world):
+    world.run("send", world.ticket(footprint=["src/app.py"]), "--wait")
+    advance_main(world, "src/app.py")
+    advance_main(world, "theirs.txt")
+    assert turn(world, f"echo mine > src/app.py && {COMMIT} && git merge main")["dirty"]
+    resolved = turn(world, f"echo both > src/app.py && echo more >> README.md && {COMMIT}", code=5)
+    assert "footprint: README.md;" in resolved["detail"]
+    turn(world, f"git checkout main README.md && {COMMIT}")
+
+
+def test_amending_an_earlier_commit_does_not_make_its_files_the_agents(world):
+    world.git("switch", "-qc", "t-1")
+    advance_main(world, "earlier.txt")
+    world.git("switch", "-q", "main")
+    world.run("send", world.ticket(), "--wait")
+    assert turn(world, "touch src/t-1.py && git add -A && git commit -q --amend --no-edit")["commits"] == 1
+
+
+def test_a_footprint_may_lie_inside_a_submodule(world):
+    world.add_submodule()
+    world.config(setup="git submodule update --init")
+    world.run("send", world.ticket(footprint=["vendor/lib/src/**"]), "--wait")
+    turn(world, "touch vendor/lib/src/new.py")
+    turn(world, f"(cd vendor/lib && {COMMIT}) && {COMMIT}")
+    strayed = turn(world, "touch vendor/lib/src/more.py vendor/lib/other.py", code=5)
+    assert "footprint: vendor/lib/other.py;" in strayed["detail"]
+
+
+def test_compacting_does_not_hide_what_an_interrupted_turn_left_undone(world):
+    world.model.script(Shell("touch stray.txt"), hold := Hold())
+    world.run("send", world.ticket())
+    assert hold.reached.wait(30)
+    world.run("interrupt", ID)
+    assert "stray.txt" in world.json("say", ID, "/compact", "--wait", code=5)["detail"]

@@ -191,6 +191,16 @@ class World:
             self.git("worktree", "add", "-q", "-b", branch, str(path), "main")
         return path
 
+    def add_submodule(self, path="vendor/lib"):
+        """With one file, `src/a.py`."""
+        library = self.root / "library"
+        self.write(library / "src/a.py", "A = 1\n")
+        for args in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Library"]):
+            self.git(*args, cwd=library)
+        self.git("config", "--global", "protocol.file.allow", "always")
+        self.git("submodule", "-q", "add", str(library), path)
+        self.git("commit", "-qm", "Add a submodule")
+
     def window(self, argv, cwd, name="agent"):
         where = (
             ["new-window", "-t", "hand:"] if self.tmux_runs("-t", "=hand") else ["new-session", "-s", "hand"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
+from dispatcher.brief.paths import can_be_path
 from dispatcher.errors import Finding
 from dispatcher.gate.absent import absent
 from dispatcher.gate.facts import Facts
@@ -23,7 +24,8 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
         return
     if not path:
         example = facts.project.config.worktree_root / (brief.id or "ID")
-        message = f"{quoted(written)} is not a usable absolute path; give one such as {example}"
+        fix = f"give one such as {example}" if can_be_path(str(example)) else "set `worktree_root` to one"
+        message = f"{quoted(written)} is not a usable absolute path; {fix}"
     elif _is_occupied(path) and path not in facts.checkouts:
         message = (
             f"{quoted(written)} exists, but is not the top of a worktree of this repository; name another"
