@@ -65,12 +65,17 @@ def linked_worktrees(common_dir: str) -> "Iterator[tuple[str, str]]":
 def _is_ignored(worktree: str, path: str) -> bool:
     import subprocess
 
-    # Asked in the nearest folder, so that inside a submodule its own rules count.
-    folder = target = os.path.join(worktree, path)
-    while not os.path.isdir(folder := os.path.dirname(folder)):
+    def ask(folder: str) -> int:
+        question = ["git", "-C", folder, "check-ignore", "-q", "--", f"./{os.path.relpath(target, folder)}"]
+        return subprocess.run(question, stderr=subprocess.DEVNULL).returncode
+
+    nearest = target = os.path.join(worktree, path)
+    if (answer := ask(worktree)) in (0, 1):
+        return answer == 0
+    # Inside a submodule, only that can tell.
+    while not os.path.isdir(nearest := os.path.dirname(nearest)):
         pass
-    question = ["git", "-C", folder, "check-ignore", "-q", "--", f"./{os.path.relpath(target, folder)}"]
-    return subprocess.run(question, stderr=subprocess.DEVNULL).returncode == 0
+    return ask(nearest) == 0
 
 
 def _trespass(target: str, marker: "dict[str, Any]", post: "dict[str, Any]") -> str | None:

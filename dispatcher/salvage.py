@@ -4,9 +4,10 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
-from dispatcher import work
+from dispatcher import authorship, work
 from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, git, git_maybe, git_text
 from dispatcher.store.files import state_folder
@@ -38,8 +39,14 @@ def _autostashes(repo: Repo, name: str) -> list[str]:
 
 
 def _left_behind(checkout: Path, head: str) -> list[str]:
-    moves = git_maybe(checkout, "log", "--walk-reflogs", "--format=%gs", head, "--") or ""
-    return re.findall(r"(?m)^checkout: moving from ([0-9a-f]{40,}) to ", moves)
+    """Where a detached HEAD was left, unless it only paid a visit there."""
+    moves = (git_maybe(checkout, "log", "--walk-reflogs", "--format=%gs", head, "--") or "").split("\n")
+    return [
+        left[1]
+        for move, before in pairwise([*moves, ""])
+        if (left := re.match(r"checkout: moving from ([0-9a-f]{40,}) to ", move))
+        and not before.startswith("checkout: ")
+    ]
 
 
 def nested_checkouts(worktree: Path) -> Iterator[Path]:
@@ -51,10 +58,18 @@ def nested_checkouts(worktree: Path) -> Iterator[Path]:
             yield from nested_checkouts(worktree / path)
 
 
-def unpushed(checkout: Path) -> list[str]:
+def _unpushed(checkout: Path, *also_held: str) -> list[str]:
     stashes = git_text(checkout, "stash", "list", "--format=%H").split()
     tips = ("--ignore-missing", "--all", *stashes, *_left_behind(checkout, "HEAD"))
-    return git_text(checkout, "rev-list", *tips, "--not", "--remotes", "--tags", "--").split()
+    return git_text(checkout, "rev-list", *tips, "--not", "--remotes", *also_held, "--").split()
+
+
+def own_unpushed(checkout: Path) -> list[str]:
+    """Not those that were fetched for a tag, or for a shallow submodule, and are on no remote branch."""
+    made = authorship.made_in(checkout, "--all")
+    return (
+        _unpushed(checkout, "--tags") if made is None else [*filter(made.__contains__, _unpushed(checkout))]
+    )
 
 
 def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
@@ -70,7 +85,9 @@ def save(repo: Repo, worktree: Path, name: str, also: list[str]) -> list[str]:
     git(repo.main, "update-ref", ref, _snapshot(repo, worktree, also, nested, stray_commits(repo, worktree)))
     refs = [ref]
     for checkout in nested:
-        if (commits := unpushed(checkout)) or work.every_change(checkout):
+        if (commits := [*{*own_unpushed(checkout), *_unpushed(checkout, "--tags")}]) or work.every_change(
+            checkout
+        ):
             refs.append(f"{ref}-nested-{len(refs)}")
             git(checkout, "update-ref", refs[-1], _snapshot(repo, checkout, [], nested, commits))
             git(

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.git import GitError, git_text
+from dispatcher.git import GitError, git_maybe, git_text
 
 _HASHED_BYTES = 1_000_000
 _FILE_CLOCK_S = 0.02  # File times come from a coarse clock, and may lie this far behind.
@@ -50,7 +50,17 @@ def status(worktree: Path) -> Status:
     return Status(None if head == "(initial)" else head, None if branch == "(detached)" else branch, changed)
 
 
+def _nested_status(path: Path) -> Status | None:
+    """That of a submodule, or of another repository inside the checkout."""
+    with contextlib.suppress(GitError):
+        return status(path) if os.path.exists(path / ".git") and not path.is_symlink() else None
+    return None
+
+
 def fingerprint(path: Path) -> str:
+    if inner := _nested_status(path):
+        inside = [(name, fingerprint(path / name)) for name in inner.changed]
+        return f"{inner.head} {zlib.crc32(ascii(inside).encode()):x}"
     try:
         facts = path.lstat()
         if stat.S_ISREG(facts.st_mode) and facts.st_size <= _HASHED_BYTES:
@@ -62,7 +72,9 @@ def fingerprint(path: Path) -> str:
 
 def baseline(worktree: Path, also: Sequence[str] = ()) -> Baseline:
     now = status(worktree)
-    found = {path: fingerprint(worktree / path) for path in (*now.changed, *also)}
+    nested = {path: inner.changed for path in now.changed if (inner := _nested_status(worktree / path))}
+    inside = [f"{path}/{name}" for path, names in nested.items() for name in names]
+    found = {path: fingerprint(worktree / path) for path in (*now.changed, *inside, *also)}
     return Baseline(now.head, found, now.branch)
 
 
@@ -89,6 +101,19 @@ def since(worktree: Path, start: Baseline, paths: set[str] | list[str]) -> list[
     known = {path for path in paths if path in start.changed}
     as_found = {path for path in known if start.changed[path] == fingerprint(worktree / path)}
     return sorted({*paths} - as_found - _as_checked_out(worktree, start, {*paths} - known))
+
+
+def uncommitted(worktree: Path, start: Baseline, changed: list[str]) -> list[str]:
+    """Those of git's `changed` files that were touched since the baseline."""
+
+    def is_left_behind(path: str) -> bool:
+        """A rebase or merge moves a submodule's pointer, and not its checkout."""
+        inner = _nested_status(worktree / path)
+        if not inner or inner.changed or not start.head:
+            return False
+        return inner.head == git_maybe(worktree, "rev-parse", "-q", "--verify", f"{start.head}:{path}")
+
+    return [path for path in since(worktree, start, changed) if not is_left_behind(path)]
 
 
 def _as_checked_out(worktree: Path, start: Baseline, paths: set[str]) -> set[str]:

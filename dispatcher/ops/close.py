@@ -17,7 +17,6 @@ from dispatcher.processes import argv
 from dispatcher.store import audit, markers
 from dispatcher.store.files import Lock, locked
 from dispatcher.store.ledger import Stage
-from dispatcher.store.markers import UNREADY
 from dispatcher.turns import composer, verify
 from dispatcher.turns.report import Dispatch
 from dispatcher.turns.tracker import Tracker
@@ -112,8 +111,6 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
     repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
     if "worktree" not in marker.made:
         return []
-    if UNREADY in marker.made:
-        worktrees.end_preparation(worktree)
     strays = [sha[:12] for sha in salvage.stray_commits(repo, worktree, given=marker.start_commit)]
     files: list[str] = []
     worktrees.relink(repo, worktree)
@@ -121,12 +118,12 @@ def _unsaved(tracker: Tracker) -> list[Finding]:
         turn = tracker.ledger.turn(marker.token, 1)
         # What `setup` made can be made again.
         start = tracker.baseline(turn) if turn else work.Baseline(None, {})
-        changed = work.since(worktree, start, work.every_change(worktree))
+        changed = work.uncommitted(worktree, start, work.every_change(worktree))
         files = [path for path in changed if path != marker.output_path] + _uncopied_output(tracker)
         for nested in salvage.nested_checkouts(worktree):
             name = nested.relative_to(worktree)
-            strays += [f"{sha[:12]} in {name}" for sha in salvage.unpushed(nested)]
-            files += [f"{name}/{path}" for path in work.status(nested).changed if str(name) in start.changed]
+            strays += [f"{sha[:12]} in {name}" for sha in salvage.own_unpushed(nested)]
+            files += work.since(worktree, start, [f"{name}/{path}" for path in work.every_change(nested)])
     found = [Finding("uncommitted", verify.listed(files))] if files else []
     if strays:
         found.append(Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}"))
@@ -141,6 +138,8 @@ def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing
     with locked(repo, Lock.CLOSING.of(marker.id)):
         if not keep:
             teardown.end_pane(repo, marker)
+            if "worktree" in marker.made:
+                worktrees.end_preparation(worktree)
             # Looked at again, now that the agent and its background work can write no more.
             if (output := _output_only_here(tracker)) or _unsaved(tracker):
                 saved = salvage.save(repo, worktree, marker.id, output or _uncopied_output(tracker))

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from concurrent import futures
 from pathlib import Path
 
-from dispatcher import gate
+from dispatcher import gate, worktrees
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import read_fleet
 from dispatcher.errors import DispatchError, refusal
 from dispatcher.ops import claims, launch, send
 from dispatcher.ops.desk import Desk, Folder, open_desk
 from dispatcher.ops.status import describe
-from dispatcher.ops.wait import wait_for
+from dispatcher.ops.wait import as_closed, wait_for
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
 from dispatcher.store.ledger import State
@@ -64,9 +64,14 @@ class Fleet:
         deadline = None if timeout is None else time.monotonic() + timeout
         with open_desk(self.project.repo) as desk:
             while pending:
-                for found in wait_for(
-                    desk, pending, first=True, timeout=deadline and deadline - time.monotonic()
-                ):
+                live = markers.live_ids(desk.repo)
+                closed = [
+                    as_closed(results[name], desk.ledger.last_of(name))
+                    for name in pending
+                    if name not in live
+                ]
+                left_s = deadline and deadline - time.monotonic()
+                for found in closed or wait_for(desk, pending, first=True, timeout=left_s):
                     tell(found)
                     results[found.id] = found._replace(warnings=results[found.id].warnings)
                     pending.remove(found.id)
@@ -84,7 +89,7 @@ class Fleet:
         path = brief.output_path
         copied = path and (desk.repo.main / path).is_file() and desk.ledger.output(path)
         last = desk.ledger.turn(copied[0]) if copied and is_this_brief(copied[0]) else None
-        if last and last.state is State.DONE:
+        if last and (last.progress["verdict"] or [None])[0] == State.DONE:
             return self._unseated(brief, State.DONE, "closed earlier; to run it again, move its output away")
         return None
 
@@ -115,7 +120,7 @@ class Fleet:
         held, release = os.pipe()
         peers, left = [brief.claim() for brief in briefs], threading.Event()
         options = options._replace(peers=peers, watch_after=held, is_called_off=left.is_set)
-        pool = futures.ThreadPoolExecutor(launch.AT_ONCE)
+        pool, launches = futures.ThreadPoolExecutor(launch.AT_ONCE), []
         try:
             with open(release, "wb"):
                 launches = [pool.submit(launch_one, brief) for brief in briefs]
@@ -124,7 +129,11 @@ class Fleet:
             return [future.result() for future in launches]
         finally:
             left.set()
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
+            for brief, future in zip(briefs, launches, strict=False):
+                if future.running() and brief.worktree:
+                    worktrees.end_preparation(brief.worktree)
+            pool.shutdown()
             os.close(held)
 
     def _send(self, brief: Compiled, options: send.Options) -> Dispatch:

@@ -63,6 +63,14 @@ def wait_after(desk: Desk, sent: Dispatch) -> Dispatch:
     return wait_for(desk, [sent])[0]._replace(warnings=sent.warnings)
 
 
+def as_closed(dispatch: Dispatch, last: Turn | None) -> Dispatch:
+    """Of one that was closed while we waited for it."""
+    dispatch = dispatch._replace(state=State.GONE, detail="closed meanwhile", attach=None, watcher_pid=None)
+    if last and last.state.is_over:
+        dispatch = dispatch._replace(state=last.state, detail=last.detail or dispatch.detail)
+    return dispatch._replace(turn=last.number, reply=last.progress["reply"]) if last else dispatch
+
+
 class _Waiter:
     def __init__(self, desk: Desk, tracker: Tracker, changed: bool, parked_after: float) -> None:
         self.desk, self.tracker, self.changed, self.parked_after = desk, tracker, changed, parked_after
@@ -101,10 +109,8 @@ class _Waiter:
         return True
 
     def result(self) -> Dispatch:
-        if self.closed and (turn := self.turn):
-            state, detail = (turn.state, turn.detail) if turn.state.is_over else (State.GONE, "")
-            last = report_claim(self.desk.repo, self.tracker.marker, state, detail or "closed meanwhile")
-            return last._replace(turn=turn.number, reply=turn.progress["reply"], attach=None)
+        if self.closed:
+            return as_closed(report_claim(self.desk.repo, self.tracker.marker, State.GONE, ""), self.turn)
         found = report(self.tracker, self.turn) if self.turn else unsent(self.desk, self.tracker.marker)
         if self.turn and self.ready and self.turn.reported_at != self.turn.changed_at:
             self.desk.ledger.update(self.turn, reported_at=self.turn.changed_at)

@@ -93,9 +93,14 @@ class ClaudeCode(Runtime):
         args, settings = _without_settings(launch)
         hooks = settings.setdefault("hooks", {})
         stop = f"cat > {shlex.quote(str(launch.folder / _STOP_FILE))} 2>/dev/null || true"
-        for event, command in {"PreToolUse": shlex.join(launch.fence), "Stop": stop}.items():
+        # In another worktree, the agent or its subagent would be neither fenced nor checked.
+        stay = "echo 'dispatch-ticket: work in your own worktree, with no isolation.' >&2; exit 2"
+        for event, command in {
+            "PreToolUse": shlex.join(launch.fence),
+            "Stop": stop,
+            "WorktreeCreate": stay,
+        }.items():
             hooks[event] = [*hooks.get(event, ()), *hook(command)]
-        # With it, the agent would leave the worktree that it is fenced to and judged by.
         permissions = settings.setdefault("permissions", {})
         permissions["deny"] = [*permissions.get("deny", ()), "EnterWorktree"]
         path = launch.folder / "settings.json"

@@ -195,6 +195,13 @@ class Ledger:
             progress=progress, gated=bool(raw.gated), stage=Stage(raw.stage), state=State(raw.state)
         )
 
+    def last_of(self, dispatch_id: str) -> Turn | None:
+        """The latest turn under this id, for a dispatch whose marker is no more."""
+        rows = self._sql(
+            "SELECT token FROM turns WHERE dispatch_id = ? ORDER BY rowid DESC LIMIT 1", dispatch_id
+        )
+        return self.turn(rows[0][0]) if rows else None
+
     def _intent(self, column: str, turn: Turn) -> Any:
         return json.loads(
             self._sql(f"SELECT {column} FROM intents WHERE token = ? AND number = ?", *turn[:2])[0][0]

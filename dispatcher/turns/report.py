@@ -102,7 +102,7 @@ def report(tracker: Tracker, turn: Turn, now: work.Status | None = None) -> Disp
             now = tracker.verified or now or worktree_status(marker)
             first = tracker.baseline(turn._replace(number=1))
             commits = len(authorship.own_commits(worktree, first.head, now, marker.base))
-            dirty = bool(work.since(worktree, first, now.changed))
+            dirty = bool(work.uncommitted(worktree, first, now.changed))
     return report_claim(tracker.repo, marker, turn.state, turn.detail)._replace(
         turn=turn.number,
         gated=turn.gated,

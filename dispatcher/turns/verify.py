@@ -65,10 +65,16 @@ def _outside_footprint(
             worktree == repo.main and _is_our_copy(ledger, worktree, path)
         )
 
+    # What `setup` made can be made again.
+    first = ledger.turn(marker.token, 1) if start.changed and "worktree" in marker.made else None
+    by_setup = dict(ledger.baseline(first)["changed"].items() & start.changed.items()) if first else {}
     strays: list[str] = []
-    for path in filterfalse(is_allowed, authorship.own_changes(worktree, start, now, marker.base)):
+    for path in filterfalse(is_allowed, authorship.own_changes(worktree, start, now, marker.base, by_setup)):
         inside = authorship.in_submodule(worktree, start, path)
-        strays += filterfalse(is_allowed, inside) if any(map(is_allowed, inside)) else [path]
+        if any(map(is_allowed, inside)):
+            strays += filterfalse(is_allowed, work.since(worktree, start, inside))
+        else:
+            strays.append(path)
     return strays
 
 

@@ -205,3 +205,33 @@ def test_a_turn_that_is_closed_while_it_runs_is_gone_to_its_wait(world):
 
 def has_ledger_open(command):
     return any("ledger" in file.path for file in psutil.Process(command.pid).open_files())
+
+
+def test_a_shallow_submodule_is_no_work_but_a_tagged_commit_in_it_is(world):
+    world.add_submodule()
+    world.git("config", "-f", ".gitmodules", "submodule.vendor/lib.url", (world.root / "library").as_uri())
+    world.git("commit", "-qam", "Fetch it as from a server")
+    world.git("submodule", "-q", "sync")
+    world.git("commit", "--allow-empty", "-qm", "Newer", cwd=world.root / "library")
+    world.config(setup="git submodule update --init --depth 1")
+    world.run("send", world.ticket(), "--wait")
+    world.run("close", ID)
+    worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.sh("sh", "-c", "git commit --allow-empty -qm Tagged && git tag v2", cwd=worktree / "vendor/lib")
+    world.git("commit", "-qam", "Bump", cwd=worktree)
+    assert "Tagged" in saved_by_force(world, "in vendor/lib")
+
+
+def test_a_commit_that_was_only_visited_and_then_rewritten_is_no_loss(world, worktree):
+    visit = "git checkout -q --detach && git checkout -q t-1"
+    commit = "git commit --allow-empty -q"
+    world.sh("sh", "-c", f"{commit} -m Work && {visit} && {commit} --amend -m Better", cwd=worktree)
+    assert world.json("close", ID)["saved"] == []
+
+
+def test_what_setup_left_running_ends_with_its_worktree(world):
+    world.config(setup="tail -f /dev/null &")
+    world.run("send", world.ticket(), "--wait")
+    assert any("tail" in process.cmdline() for process in world.processes())
+    world.run("close", ID)
+    until(lambda: not world.processes())

@@ -16,12 +16,14 @@ def test_edits_are_fenced_and_the_users_own_hooks_still_run(world):
     hook = [{"hooks": [{"type": "command", "command": f"echo >> {world.root}/hooked"}]}]
     world.agent.settings(world, hooks={"PreToolUse": hook})
     settings = (world.home / ".claude/settings.json").read_bytes()
-    world.config(shared_paths=["CHANGELOG.md"], setup='ln -s "$DISPATCH_MAIN/src" src/link')
+    world.config(
+        shared_paths=["CHANGELOG.md"], setup='ln -s "$DISPATCH_MAIN/src" src/link; git init build/own'
+    )
     world.write(
         world.repo / ".git/info/exclude", (world.repo / ".git/info/exclude").read_text() + "/build/\n"
     )
     mine, other = world.repo / ".dispatch/worktrees" / ID, world.worktree("other")
-    allowed = [mine / "src/new.py", mine / "CHANGELOG.md", mine / "build/out", world.root / "scratch.txt"]
+    allowed = [mine / "src/new.py", mine / "CHANGELOG.md", mine / "build/own/out", world.root / "scratch.txt"]
     denied = {
         world.repo / "src/new.py": "main checkout",
         mine / "src/link/new.py": "main checkout",
@@ -102,6 +104,8 @@ def test_a_turn_that_a_person_types_has_a_quota_of_its_own(world):
 
 
 def test_a_launched_agent_cannot_move_to_another_worktree(world):
-    world.model.script(Tool("EnterWorktree", {"name": "side"}))
+    subagent = {"description": "Help", "prompt": "Help.", "isolation": "worktree"}
+    world.model.script(Tool("EnterWorktree", {"name": "side"}), Tool("Agent", subagent))
     world.run("send", world.ticket(), "--wait")
     assert (world.git("worktree", "list").count("\n"), world.git("status", "--porcelain")) == (1, "")
+    assert "your own worktree" in world.model.tool_results[-1]

@@ -72,11 +72,12 @@ def test_a_turn_is_watched_while_another_launch_hangs_or_once_the_fleet_is_kille
 
 
 def test_an_interrupt_rolls_back_those_that_have_not_typed(world):
-    world.config(setup=f"until [ -e {world.root}/go ]; do sleep 0.05; done")
+    # One `setup` has to be ended; the other succeeds as it is told to end.
+    hang = f"touch {world.root}/$DISPATCH_ID; while :; do sleep 0.05; done"
+    world.config(setup=f'[ "$DISPATCH_ID" = builder-a ] && trap "exit 0" TERM; {hang}')
     process = world.spawn("fleet", fleet(world, member("a"), member("b")))
-    until(lambda: len(world.markers()) == 2)
+    until(lambda: len([*world.root.glob("builder-?")]) == 2)
     process.terminate()
-    (world.root / "go").touch()
     process.communicate()
     assert (process.returncode, world.markers(), world.panes(), world.model.requests) == (130, [], [], [])
 
@@ -95,3 +96,13 @@ def test_a_folder_with_a_dot_in_its_name_overlaps_what_is_below_it(world, folder
     (world.repo / "src/Old.Core").mkdir()
     file = fleet(world, member("a", footprint=[folder]), member("b", footprint=["src/**/*.cs"]))
     assert "footprint-overlap" in world.run("fleet", file, code=1).stderr
+
+
+def test_the_wait_goes_on_when_one_is_closed_while_another_launches(world):
+    world.config(setup=f'[ "$DISPATCH_ID" = builder-a ] || until [ -e {world.root}/go ]; do sleep 0.05; done')
+    process = world.spawn("fleet", fleet(world, member("a"), member("b")), "--wait")
+    process.stderr.readline()
+    world.run("wait", "builder-a")
+    world.run("close", "builder-a")
+    (world.root / "go").touch()
+    assert (process.communicate()[0].count("done"), process.returncode) == (2, 0)

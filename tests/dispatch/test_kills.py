@@ -163,10 +163,11 @@ def test_a_setup_that_outlives_its_send_is_ended_but_not_its_daemon(world, signa
 
 def test_a_resume_that_is_killed_during_setup_runs_it_again(world):
     worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
+    world.git("commit", "--allow-empty", "-qm", "Work", cwd=worktree)
     world.reboot()
     shutil.rmtree(worktree)
     world.config(setup="kill -9 $PPID")
     world.run("resume", "builder-t-1", code=-SIGKILL)
     world.config(setup="touch prepared")
     world.run("resume", "builder-t-1")
-    assert (worktree / "prepared").exists()
+    assert ((worktree / "prepared").exists(), world.json("status", "builder-t-1")["commits"]) == (True, 1)

@@ -157,3 +157,45 @@ def test_compacting_does_not_hide_what_an_interrupted_turn_left_undone(world):
     assert hold.reached.wait(30)
     world.run("interrupt", ID)
     assert "stray.txt" in world.json("say", ID, "/compact", "--wait", code=5)["detail"]
+
+
+@pytest.mark.parametrize(
+    "undo",
+    [
+        "git rebase main && git rm -q theirs.txt",
+        "git merge --no-edit main && git rm -q theirs.txt",
+        "git reset --soft main",
+    ],
+)
+def test_undoing_other_peoples_work_counts(world, undo):
+    world.model.script(Shell(f"touch src/t-1.py && {COMMIT}"))
+    world.run("send", world.ticket(), "--wait")
+    advance_main(world, "theirs.txt")
+    assert "footprint: theirs.txt;" in turn(world, f"{undo} && {COMMIT}", code=5)["detail"]
+
+
+def test_discarding_what_setup_made_is_free_but_not_a_persons_edit(world):
+    world.config(setup="echo changed >> README.md")
+    world.model.script(Shell("git restore README.md"))
+    sent = world.json("send", world.ticket(), "--wait")
+    world.write(Path(sent["worktree"], "README.md"), "mine")
+    assert "README.md" in turn(world, "git restore README.md", code=5)["detail"]
+
+
+def test_a_submodule_that_a_rebase_left_behind_counts_only_once_committed(world):
+    world.add_submodule()
+    world.config(setup="git submodule update --init")
+    world.run("send", world.ticket(), "--wait")
+    world.git("commit", "--allow-empty", "-qm", "Newer", cwd=world.repo / "vendor/lib")
+    world.git("commit", "-qam", "Bump")
+    assert not turn(world, "git rebase main")["dirty"]
+    assert "footprint: vendor/lib;" in turn(world, COMMIT, code=5)["detail"]
+
+
+def test_what_setup_built_in_a_submodule_hides_no_edit_there(world):
+    world.add_submodule()
+    world.config(setup="git submodule update --init && touch vendor/lib/built.o")
+    world.run("send", world.ticket(), "--wait")
+    world.run("close", ID)
+    world.run("send", world.ticket(), "--wait")
+    assert "vendor/lib" in turn(world, "echo more >> vendor/lib/src/a.py", code=5)["detail"]
