@@ -78,6 +78,11 @@ def baseline(worktree: Path, also: Sequence[str] = ()) -> Baseline:
     return Baseline(now.head, found, now.branch)
 
 
+def whole_baseline(worktree: Path) -> Baseline:
+    """For a launch, whose `close` looks for overlooked changes too."""
+    return baseline(worktree, overlooked(worktree))
+
+
 def just_checked_out(head: str, branch: str | None) -> Baseline:
     """Without asking git about every file, which is at its slowest right after a checkout."""
     return Baseline(head, {}, branch, time.time())

@@ -12,7 +12,7 @@ from dispatcher import fence, git, processes, runtimes, tmux, work, worktrees
 from dispatcher.brief.compile import Compiled
 from dispatcher.errors import BadInput, PaneNotReady, Refused
 from dispatcher.ops import placed, teardown
-from dispatcher.ops.attach import FENCED
+from dispatcher.ops.attach import FENCED, seated
 from dispatcher.polling import at_most_every, poll
 from dispatcher.processes import Process
 from dispatcher.project import Project, Role
@@ -151,6 +151,16 @@ def open_seat(
     if not (found := find_agent(pane)):
         raise _died(choice.runtime, pane)
     return Seat(choice.runtime, pane, found[1], Agent(found[1].pid, folder))
+
+
+def check_fence(seat: Seat) -> tuple[str, ...]:
+    """Returns warnings."""
+    if not seat.runtime.edit_tools or seated(seat)["fenced"]:
+        return ()
+    return (
+        f"{seat.runtime.title} runs no hook of ours here, so it has no fence and no quota; "
+        'see "no fence if" in docs/runtimes.md',
+    )
 
 
 def _persons_environment() -> dict[str, str]:

@@ -38,8 +38,9 @@ def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd
                 f"{name} is {turn.state}, not gone, so there is nothing to resume; see `status {name}`"
             )
         never_began = turn.number == 1 and not progress.received
-        session = None if fresh or never_began else progress.cursor.get("session")
-        if not (session or fresh or never_began):
+        starts_empty = fresh or never_began or (turn.number == 1 and progress.dropped)
+        session = None if starts_empty else progress.cursor.get("session")
+        if not (session or starts_empty):
             raise Refused(
                 f"{name} has no stored conversation; start anew with `dispatch-ticket resume --fresh {name}`"
             )
@@ -109,8 +110,10 @@ def _reopen(
             return cursor
 
         cursor = launch.await_composer(seat, ready, 0)
-    except BaseException:
+    except BaseException as error:
         teardown.end_pane(project.repo, tracker.marker)
+        if session and isinstance(error, PaneNotReady):
+            raise PaneNotReady(f"{error}. If its conversation is lost, add --fresh") from None
         raise
     asks = f"the agent needs a person before it takes input: `{seat.pane.attach_command()}`"
     warnings = choice.warnings if cursor else (*choice.warnings, asks)

@@ -146,9 +146,11 @@ def _take_seat(
     if "worktree" not in stake.marker.made:
         warnings += launch.check_existing_worktree(brief, stake.marker.start_commit, options.socket)
     seat = launch.open_seat(project, stake.marker, stake.amend, choice, options.socket)
-    worktree = Path(stake.marker.worktree)
-    baseline = baseline or work.baseline(worktree, work.overlooked(worktree))  # While the agent starts.
+    warnings += launch.check_fence(seat)
+    worktree, late = Path(stake.marker.worktree), seat.runtime.edits_as_it_starts
+    baseline = None if late else baseline or work.whole_baseline(worktree)  # While the agent starts.
     cursor = launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready)
+    baseline = baseline or work.whole_baseline(worktree)
     return _Seating(seat, cursor, warnings, baseline)
 
 

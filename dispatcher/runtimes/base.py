@@ -166,6 +166,8 @@ class Runtime(Protocol):
     paste_guard_s: float = 0
     # Whether Enters that reach a slow agent together each submit the draft.
     enters_pile_up: bool = False
+    # Whether it may rewrite files of the project as it starts, which are then not its work.
+    edits_as_it_starts: bool = False
     interrupt_keys: Sequence[str] = (ESCAPE,)
 
     def is_process(self, argv: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ Whichever runs it holds its lock file open.
 
 import contextlib
 import json
+import mmap
 import os
 import re
 import shlex
@@ -231,7 +232,8 @@ class Codex(Runtime):
         bare = box and "".join(screen.rows[box.stop + 1 :]).strip() == "? for shortcuts"
         if not cursor["path"] and (bare or (cursor["own"] and not _held(agent.pid))):
             return Activity(Doing.UNKNOWN)
-        return Activity(Doing.BACKGROUND if "background terminal" in status else Doing.IDLE, since)
+        behind = "background terminal" in status or _has_busy_subagent(agent, cursor)
+        return Activity(Doing.BACKGROUND if behind else Doing.IDLE, since)
 
     def signals(self, agent: Agent, cursor: Cursor) -> Sequence[Path]:
         # The history grows with every prompt, of any pane.
@@ -451,6 +453,26 @@ def _rollout(cursor: Cursor, thread: str) -> str | None:
     return max(map(str, found), default=None)
 
 
+def _about(rollout: str) -> dict[str, Any]:
+    return dict(next(read_lines(rollout, 0), ({}, 0))[0].get("payload", {}))
+
+
+def _has_busy_subagent(agent: Agent, cursor: Cursor) -> bool:
+    if not cursor["session"]:
+        return False
+    family = {cursor["session"]}
+    # In the order of their ids, which is that of their birth.
+    for thread in sorted(later for later in _threads(agent, cursor)[1] if later > cursor["session"]):
+        source = _about(path).get("source") if (path := _rollout(cursor, thread)) else None
+        if path and any(f'"parent_thread_id": "{parent}"' in json.dumps(source) for parent in family):
+            family.add(thread)
+            with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as rollout:
+                last_end = max(rollout.rfind(f'"type":"{end}"'.encode()) for end in _ENDS)
+                if rollout.find(b'"type":"task_started"', last_end + 1) >= 0 or last_end < 0:
+                    return True
+    return False
+
+
 def _follow(agent: Agent, cursor: Cursor, awaited: Encoded | None) -> Cursor:
     """The cursor, moved to the agent's next turn if that is in a thread which it is not reading."""
     runner, threads = _threads(agent, cursor)
@@ -459,7 +481,7 @@ def _follow(agent: Agent, cursor: Cursor, awaited: Encoded | None) -> Cursor:
         path = _rollout(cursor, thread)
         if not path or path == cursor["path"] or size_of(path) <= ends.get(thread, 0):
             continue
-        about = next(read_lines(path, 0), ({}, 0))[0].get("payload", {})
+        about = _about(path)
         if about.get("thread_source", "user") != "user" or isinstance(about.get("source"), dict):
             continue  # A subagent.
         # Unless our text is on its way, other folders' threads are not worth reading.

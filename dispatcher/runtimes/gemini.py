@@ -653,7 +653,8 @@ def _events(record: Record, cursor: Cursor, awaited: Encoded | None) -> tuple[li
         # Summaries, nudges and hooks' words are recorded as the user's too, but were not typed.
         if text and _opening(_as_typed(record)) in (cursor.get("typed"), ours):
             return _prompt(record, cursor, awaited)
-        return [Reply()] if prompt and not text else [], {}
+        # A tool's result. That of a cancelled one follows the end of its turn.
+        return [Reply()] if prompt and not text and not cursor.get("ended") else [], {}
     if kind == "gemini" and prompt:
         if not (calls := record.get("toolCalls")):
             # No record ends a turn. This one does unless tool calls are added to it, which the title tells.

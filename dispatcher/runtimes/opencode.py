@@ -142,6 +142,7 @@ class Opencode(Runtime):
         "apply_patch": ("patchText", r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$"),
     }
     record_lag_s = 4  # A process's first prompt is that slow to be stored.
+    edits_as_it_starts = True  # It brings opencode.json up to date.
     interrupt_keys = (ESCAPE, ESCAPE)
 
     def is_process(self, argv: Sequence[str]) -> bool:

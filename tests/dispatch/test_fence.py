@@ -47,7 +47,8 @@ def test_edits_are_fenced_and_the_users_own_hooks_still_run(world):
 def test_status_says_when_a_pane_has_no_fence(world, live):
     assert "no fence" in world.run("status").stdout
     world.agent.settings(world, disableAllHooks=True)
-    assert not world.json("send", world.ticket("T-2"))["fenced"]
+    sent = world.json("send", world.ticket("T-2"))
+    assert (sent["fenced"], "no fence" in sent["warnings"][0]) == (False, True)
 
 
 def test_a_roles_own_settings_and_the_fence_both_hold(world):

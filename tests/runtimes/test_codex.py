@@ -246,3 +246,15 @@ def test_a_launch_has_the_roles_model_and_effort_and_a_brief_runs_no_second_skil
     assert escaped in request.text
     assert world.agent.ran_skill(request, "implement")
     assert not world.agent.ran_skill(request, "review")
+
+
+def test_a_turn_is_parked_while_its_subagent_works_and_is_judged_after(world):
+    world.model.script(hold := Hold(Shell("touch stray.py")), when="a subagent's turn")
+    spawn = Tool("spawn_agent", {"task_name": "help", "message": "Help.", "fork_turns": "none"})
+    world.model.script(spawn, parent := Hold(), when="Dispatch-Id")
+    world.run("send", world.ticket())
+    assert hold.reached.wait(30)
+    parent.release()
+    assert world.json("wait", ID, "--parked-after", 0, code=6)["state"] == "parked"
+    hold.release()
+    assert "stray.py" in world.json("wait", ID, code=5)["detail"]

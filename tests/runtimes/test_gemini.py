@@ -202,3 +202,17 @@ def test_a_role_that_skips_the_trust_dialog_has_the_fence(world):
     assert world.json("send", world.ticket(), "--wait")["fenced"]
     assert "outside your footprint" in world.model.tool_results[-1]
     assert (world.home / ".gemini/trustedFolders.json").read_text() == "{}"
+
+
+def test_a_first_turn_that_it_dropped_is_resumed_and_an_interrupted_command_is_no_new_turn(world):
+    world.model.script(Fail(400, "API key not valid"))
+    world.run("send", world.ticket(), "--wait", code=5)
+    world.reboot()
+    world.run("resume", ID)
+    world.model.script(Shell(f"touch {world.root}/running; sleep 300"))
+    world.run("resubmit", ID)
+    until((world.root / "running").exists)
+    assert world.model.copies("Dispatch-Id") == 1
+    stopped = world.json("interrupt", ID)
+    assert (stopped["state"], stopped["turn"]) == ("interrupted", 2)
+    assert world.json("say", ID, "go on", "--turn", 3, "--wait")["state"] == "done"

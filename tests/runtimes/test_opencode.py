@@ -143,3 +143,12 @@ def test_two_escapes_are_enough_to_interrupt(world):
         calls.write_text("")
         assert world.json("interrupt", ID)["state"] == "interrupted"
         assert calls.read_text().count("paste-buffer") == 2
+
+
+def test_what_it_rewrites_in_the_projects_config_as_it_starts_is_not_its_work(world):
+    world.write(world.repo / "opencode.json", '{"instructions": ["README.md"]}\n')
+    world.git("add", "opencode.json")
+    world.git("commit", "-qm", "Configure")
+    done = world.json("send", world.ticket(), "--wait")
+    assert world.git("status", "--porcelain", cwd=done["worktree"]) == " M opencode.json"
+    world.run("close", ID)

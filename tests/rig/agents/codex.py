@@ -57,6 +57,8 @@ stream_max_retries = 0
 
     def parse(self, body):
         about = json.loads(body["client_metadata"]["x-codex-turn-metadata"])
+        if (about["request_kind"], about.get("thread_source")) == ("turn", "subagent"):
+            return Request(["a subagent's turn"], [], body)
         if (about["request_kind"], about.get("thread_source")) != ("turn", "user"):
             return None
         texts = [_text(item["content"]) for item in body["input"] if item.get("role") == "user"]
@@ -86,7 +88,8 @@ def _item(step):
             content = [{"type": "output_text", "text": text}]
             return {"type": "message", "id": ids["id"], "role": "assistant", "content": content}
         case Tool(name, args):
-            return {"type": "function_call", **ids, "name": name, "arguments": json.dumps(args)}
+            group = {"namespace": "collaboration"} if name == "spawn_agent" else {}
+            return {"type": "function_call", **ids, **group, "name": name, "arguments": json.dumps(args)}
         case Shell(command, ask):
             tool, given = "exec_command", {"cmd": f"env ASK=1 {command}" if ask else command, "login": False}
         case Write(path, content):
