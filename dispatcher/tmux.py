@@ -9,7 +9,6 @@ import re
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.errors import BadInput
@@ -132,10 +131,11 @@ class Pane(NamedTuple):
             libtmux.Server(socket_path=self.socket).cmd("kill-pane", target=self.id)
 
     def attach_command(self) -> str:
-        usual = Path(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
+        usual = os.path.join(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
         if os.environ.get("TMUX", "").rsplit(",", 2)[0] == self.socket:
             return f"tmux switch-client -t {self.id}"
-        socket = [] if usual.resolve() == Path(self.socket).resolve() else ["-S", self.socket]
+        is_usual = usual == self.socket or os.path.realpath(usual) == os.path.realpath(self.socket)
+        socket = [] if is_usual else ["-S", self.socket]
         return shlex.join(["tmux", *socket, "attach", "-t", self.id])
 
     def _each(self, *commands: list[str], first: Sequence[str] = (), stdin: int | None = None) -> str:

@@ -31,12 +31,12 @@ def is_checkout(repo: Repo, folder: Path) -> bool:
     return False
 
 
-def create(repo: Repo, worktree: Path, branch: str | None, start: str, new_branch: bool) -> None:
-    """On `branch`, which if new is made at `start`; with no branch, detached there."""
+def create(repo: Repo, worktree: Path, branch: str | None, head: str, new_branch: bool) -> bool:
+    """At `head`: on `branch`, or with none detached. Returns whether a hook ran, which may make files."""
     if not branch:
-        options, at = ["--detach"], start
+        options, at = ["--detach"], head
     else:
-        options, at = (["--no-track", "-b", branch], start) if new_branch else ([], branch)
+        options, at = (["--no-track", "-b", branch], head) if new_branch else ([], branch)
     # git reads every worktree's files while adding one, and fails on those that are half written.
     with locked(repo, "worktrees") as lock:
         _hide(repo, worktree)
@@ -44,22 +44,25 @@ def create(repo: Repo, worktree: Path, branch: str | None, start: str, new_branc
         if not worktree.exists() and str(worktree) in dict(linked_worktrees(str(repo.common_dir))):
             git_maybe(repo.main, "worktree", "remove", "--", str(worktree), lock=lock)
         git(repo.main, "worktree", "add", "-q", "--no-checkout", *options, "--", str(worktree), at, lock=lock)
-    # The long part is done outside the lock, with the command that `worktree add` itself uses.
-    workers = git_text(worktree, "config", f"--default={_CHECKOUT_WORKERS}", "checkout.workers")
-    reset = ("reset", "-q", "--hard", "--no-recurse-submodules")
-    git(worktree, *reset, env=_preparing(worktree), config={"checkout.workers": workers})
+    # The long part is done outside the lock, in the two steps that `worktree add` itself takes.
+    settings = _settings(repo, r"checkout\.workers|core\.hookspath")
+    workers = {"checkout.workers": settings.get("checkout.workers", str(_CHECKOUT_WORKERS))}
+    git(
+        worktree, "reset", "-q", "--hard", "--no-recurse-submodules", env=_preparing(worktree), config=workers
+    )
+    hook = repo.main / settings.get("core.hookspath", repo.common_dir / "hooks") / "post-checkout"
+    if hooked := os.access(hook, os.X_OK):
+        run_in(worktree, "the post-checkout hook", ['"$0" "$@"', str(hook), "0" * len(head), head, "1"], {})
+    return hooked
+
+
+def _settings(repo: Repo, names: str) -> dict[str, str]:
+    found = git_maybe(repo.main, "config", "-z", "--type=path", "--get-regexp", f"^({names})$") or ""
+    return {name: value for name, _, value in (entry.partition("\n") for entry in found.split("\0"))}
 
 
 def _preparing(worktree: Path) -> dict[str, str]:
     return processes.marked(_PREPARING, str(worktree))
-
-
-def run_checkout_hook(repo: Repo, worktree: Path, head: str) -> bool:
-    """The step that ends a `git worktree add`; whether there was a hook to run."""
-    hook = repo.main / git_text(repo.main, "rev-parse", "--git-path", "hooks/post-checkout")
-    if runs := os.access(hook, os.X_OK):
-        run_in(worktree, "the post-checkout hook", ['"$0" "$@"', str(hook), "0" * len(head), head, "1"], {})
-    return runs
 
 
 def _hide(repo: Repo, worktree: Path) -> None:

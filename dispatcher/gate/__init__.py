@@ -11,7 +11,7 @@ from dispatcher.gate.facts import Facts
 from dispatcher.gate.rules import RULES, size, unsafe_bytes
 from dispatcher.project import Project
 
-__all__ = ["Report", "claim_findings", "lint", "lint_many", "text_findings", "waivable"]
+__all__ = ["Facts", "Report", "claim_findings", "lint", "lint_many", "text_findings", "waivable"]
 
 
 class Report(NamedTuple):
@@ -21,8 +21,10 @@ class Report(NamedTuple):
     start_commit: str | None  # where the worktree starts: `Commit` for a reviewer, else `Base`
 
 
-def lint(brief: Compiled, project: Project, live_claims: Sequence[Claim] = ()) -> Report:
-    return lint_many([brief], project, live_claims)[0]
+def lint(
+    brief: Compiled, project: Project, live_claims: Sequence[Claim] = (), facts: Facts | None = None
+) -> Report:
+    return lint_many([brief], project, live_claims, facts=facts)[0]
 
 
 def lint_many(
@@ -32,9 +34,10 @@ def lint_many(
     together: bool = False,
     *,
     ignore_own_claim: bool = False,
+    facts: Facts | None = None,
 ) -> list[Report]:
     """With `together`, each brief is also checked against those before it."""
-    facts = Facts(project, briefs)
+    facts = facts or Facts(project, briefs)
     shared = project.config.shared_paths
     earlier: list[Claim] = []
     reports = []

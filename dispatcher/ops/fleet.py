@@ -45,10 +45,12 @@ class Fleet:
             found = {index: self._as_sent(desk, brief) for index, brief in enumerate(self.briefs)}
             results = {index: result for index, result in found.items() if result}
             missing = {index: brief for index, brief in enumerate(self.briefs) if index not in results}
-            self._check(desk, [*missing.values()], runtime)
+            facts = self._check(desk, [*missing.values()], runtime)
         for result in results.values():
             tell(result)
-        sent_now = self._send_all([*missing.values()], send.Options(runtime=runtime, socket=socket), tell)
+        sent_now = self._send_all(
+            [*missing.values()], send.Options(runtime=runtime, socket=socket, facts=facts), tell
+        )
         results |= zip(missing, sent_now, strict=True)
         return [results[index] for index in range(len(self.briefs))]
 
@@ -99,15 +101,17 @@ class Fleet:
         )
         return report_claim(self.project.repo, marker, state, detail)
 
-    def _check(self, desk: Desk, briefs: list[Compiled], runtime: str | None) -> None:
+    def _check(self, desk: Desk, briefs: list[Compiled], runtime: str | None) -> gate.Facts:
         others = [marker.claim() for marker in claims.standing(desk)]
-        reports = gate.lint_many(briefs, self.project, others, together=True)
+        facts = gate.Facts(self.project, briefs)
+        reports = gate.lint_many(briefs, self.project, others, together=True, facts=facts)
         if findings := [finding for report in reports for finding in report.findings]:
             audit.record(desk.repo, "refusal", None, error="fleet", findings=[*map(str, findings)])
             warnings = [warning for report in reports for warning in report.warnings]
             raise refusal(findings, warnings, "Nothing was launched.")
         for brief in briefs:
             launch.choose(brief.role, runtime)
+        return facts
 
     def _send_all(
         self, briefs: list[Compiled], options: send.Options, tell: Callable[[Dispatch], None]

@@ -27,7 +27,7 @@ from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
 AT_ONCE = 16
 _START_S = 60.0
 _DIALOG_STAYS_S = 0.5
-_START_UP_LOOK_S = 0.4
+_START_UP_LOOK_S = 1.0
 Amend = Callable[..., Marker]
 
 
@@ -77,8 +77,7 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> work.Bas
     amend(made=tuple({"worktree", UNREADY, *["branch"] * new_branch, *marker.made}))
     with contextlib.ExitStack() as undo:
         undo.callback(teardown.give_up_worktree, repo, marker, save=False)
-        worktrees.create(repo, worktree, marker.branch, head, new_branch)
-        hooked = worktrees.run_checkout_hook(repo, worktree, head)
+        hooked = worktrees.create(repo, worktree, marker.branch, head, new_branch)
         if setup := project.config.setup:
             env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main)}
             env["DISPATCH_WORKTREE"] = str(worktree)

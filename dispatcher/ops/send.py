@@ -37,6 +37,7 @@ class Options(NamedTuple):
     receipt_timeout: float | None = None
     when_ready: float = 0
     peers: Sequence[Claim] = ()  # Being sent at the same time, so perhaps not live yet.
+    facts: gate.Facts | None = None  # A fleet's, so that all start from the commits that were checked.
     watch_after: int | None = None  # A pipe whose closing lets the watcher begin.
     is_called_off: Callable[[], bool] = lambda: False  # Ctrl-C does not reach a sender in a thread.
 
@@ -118,7 +119,7 @@ def read(
 
 
 def _pass_gate(stake: claims.Stake, project: Project, brief: Compiled, options: Options) -> list[str]:
-    report = gate.lint(brief, project, stake.others)
+    report = gate.lint(brief, project, stake.others, options.facts)
     report = report._replace(findings=(*report.findings, *stake.findings))
     named = {"--pane": options.pane, "--runtime": options.runtime, "--socket": options.socket}
     words = [word for name, value in named.items() if value for word in (name, value)]

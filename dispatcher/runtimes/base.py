@@ -164,6 +164,8 @@ class Runtime(Protocol):
     record_lag_s: float = 1.5
     # How long after a paste shows the agent still takes Enter as part of it.
     paste_guard_s: float = 0
+    # How long it may look busy with no turn.
+    false_busy_s: float = 0
     # Whether Enters that reach a slow agent together each submit the draft.
     enters_pile_up: bool = False
     # Whether it may rewrite files of the project as it starts, which are then not its work.

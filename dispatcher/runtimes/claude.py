@@ -111,7 +111,9 @@ class ClaudeCode(Runtime):
         ours = ["--settings", str(path), "--plugin-dir", str(bundle.SKILLS)]
         return Command([*args, *chosen, *ours], fenced=not (hookless or _hooks_disabled(launch.worktree)))
 
-    def start_probe(self, agent: Agent) -> Callable[[], bool]:
+    def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
+        if len(program_names(processes.argv(agent.pid))) > 1:
+            return None  # A launcher script: the status will be that of its child.
         status = str(_status_file(_config_dir(processes.environment(agent.pid)), agent.pid))
         return lambda: "status" in read_object(status)
 

@@ -87,6 +87,7 @@ class Codex(Runtime):
     )
     setting_prefixes = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_")
     edit_tools: Mapping[str, tuple[str, str | None]] = {"apply_patch": ("command", _PATCHED_PATH)}
+    false_busy_s = 0.5  # Its title spins as it opens the thread that follows a `/clear`.
 
     def is_process(self, argv: Sequence[str]) -> bool:
         # The native program, which holds the files, and not npm's launcher above it.

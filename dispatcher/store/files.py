@@ -5,6 +5,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from dispatcher.errors import Refused
@@ -25,6 +26,7 @@ class Lock(StrEnum):
         return f"{dispatch_id}.{self}"
 
 
+@lru_cache
 def state_dir(repo: Repo) -> Path:
     return repo.common_dir / "dispatch-ticket"
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,6 +59,7 @@ def _claim(fields: dict[str, Any]) -> Claim:
     return claim._replace(footprint=tuple(claim.footprint))
 
 
+@lru_cache
 def path_of(repo: Repo, dispatch_id: str) -> Path:
     return state_dir(repo) / "markers" / f"{dispatch_id}.json"
 

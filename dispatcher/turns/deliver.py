@@ -24,9 +24,14 @@ _ENTER_TAKEN_S = 0.25
 
 def make_way(seat: Seat, text: str, leftover: str | None = None) -> Cursor:
     """Check that the pane can take `text`, clear our `leftover` from it, and mark the record's end."""
-    cursor = seat.runtime.mark(seat.agent)
     ours = seat.encode(leftover) if leftover else None
-    composer.empty(seat, cursor, composer.inspect(seat, cursor, ours, seat.encode(text)), ours)
+
+    def inspect() -> tuple[Cursor, View]:
+        cursor = seat.runtime.mark(seat.agent)
+        return cursor, composer.inspect(seat, cursor, ours, seat.encode(text))
+
+    cursor, view = composer.when_ready(inspect, seat.runtime.false_busy_s, start_up=0)
+    composer.empty(seat, cursor, view, ours)
     return cursor
 
 

@@ -49,7 +49,7 @@ def find_agent(pane: Pane) -> tuple[Runtime, Process] | None:
 
 
 def pane_folder(repo: Repo, launch: str) -> Path:
-    return state_dir(repo) / "panes" / launch
+    return state_dir(repo).joinpath("panes", launch)
 
 
 def launch_of(listed: Listed) -> str | None:

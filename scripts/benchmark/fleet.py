@@ -9,13 +9,14 @@ from benchmark.inputs import fleet_file
 from benchmark.timing import costs, interleaved, ours
 
 SIZE = 8
+ASKED, RECEIVED = "until the model has each prompt", "until it returns with 8 receipts"
 
 
-def fleet(world, file, until_model=False):
+def fleet(world, file):
     asked, started = len(world.model.requests), time.monotonic()
     took = ours(world, "fleet", file)
     world.run("fleet", file, "--wait", "--close")
-    return world.model.requests[asked + SIZE - 1].at - started if until_model else took
+    return {ASKED: world.model.requests[asked + SIZE - 1].at - started, RECEIVED: took}
 
 
 def bare(world, folders, *prompt):
@@ -40,16 +41,14 @@ def measure(options):
         world.window(["cat"], world.repo)
         folders = [str(world.worktree(f"bare-{number}")) for number in range(SIZE)]
         file = fleet_file(world, [f"T-{number}" for number in range(SIZE)])
-        asked, received = "until the model has each prompt", "until it returns with 8 receipts"
         cases = {
-            asked: partial(fleet, world, file, until_model=True),
-            received: partial(fleet, world, file),
+            "fleet": partial(fleet, world, file),
             "composer": partial(bare, world, folders),
             "model": partial(bare, world, folders, "/flow:implement T-1"),
         }
-        took = interleaved(options.samples, cases)
-    for end in (asked, received):
-        yield costs(f"`fleet`, {end}", took[end], f"bare agents, {asked}", took["model"], 1.5)
+        took = interleaved(2 * options.samples, cases)
+    for end in (ASKED, RECEIVED):
+        yield costs(f"`fleet`, {end}", took["fleet", end], f"bare agents, {ASKED}", took["model"], 1.5)
     # No target: an agent that merely shows its composer has not yet done the work of taking a prompt.
-    for what, case in ((f"`fleet`, {received}", received), (f"bare agents, {asked}", "model")):
+    for what, case in ((f"`fleet`, {RECEIVED}", ("fleet", RECEIVED)), (f"bare agents, {ASKED}", "model")):
         yield costs(what, took[case], "bare agents, to their composers", took["composer"])
