@@ -16,6 +16,7 @@ from dispatcher.screen import Screen
 
 _ANSWER_S = 30
 _WINDOW_ATTEMPTS = 3
+_NOT_INSTALLED = "tmux is not installed; install it (3.2a or later) and run this again"
 _NEW_SESSION_SIZE = ("-x", "160", "-y", "48")
 # Free text comes last or has no tabs: tmux escapes them in names and commands.
 _LISTED = (
@@ -32,6 +33,14 @@ class NoServer(TmuxError):
     """No server listens on the socket."""
 
 
+def executable() -> str:
+    import shutil
+
+    if not (found := shutil.which("tmux")):
+        raise BadInput(_NOT_INSTALLED)
+    return os.path.abspath(found)
+
+
 def _run(
     socket: str | None, *args: str, stdin: int | None = None, env: Mapping[str, str] | None = None
 ) -> str:
@@ -46,7 +55,7 @@ def _run(
             timeout=_ANSWER_S,
         )
     except FileNotFoundError:
-        raise BadInput("tmux is not installed; install it (3.2a or later) and run this again") from None
+        raise BadInput(_NOT_INSTALLED) from None
     except subprocess.TimeoutExpired:
         raise TmuxError(
             f"tmux did not answer in {_ANSWER_S} s; check that its server is not stopped"
@@ -131,9 +140,9 @@ class Pane(NamedTuple):
             libtmux.Server(socket_path=self.socket).cmd("kill-pane", target=self.id)
 
     def attach_command(self) -> str:
-        usual = os.path.join(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
         if os.environ.get("TMUX", "").rsplit(",", 2)[0] == self.socket:
             return f"tmux switch-client -t {self.id}"
+        usual = _usual_socket()
         is_usual = usual == self.socket or os.path.realpath(usual) == os.path.realpath(self.socket)
         socket = [] if is_usual else ["-S", self.socket]
         return shlex.join(["tmux", *socket, "attach", "-t", self.id])
@@ -171,7 +180,7 @@ _FORMAT = "\t".join(f"#{{{name}}}" for name in _LISTED)
 
 
 def _listed(socket: str | None, *args: str, env: Mapping[str, str] | None = None) -> list[Listed]:
-    output = _run(absolute(socket), *args, env=env)
+    output = _run(socket and os.path.abspath(socket), *args, env=env)
     rows = (line.split("\t", len(_LISTED) - 1) for line in output.split("\n"))
     # A server reports its socket as it was given, which may be relative to another folder.
     return [
@@ -181,8 +190,13 @@ def _listed(socket: str | None, *args: str, env: Mapping[str, str] | None = None
     ]
 
 
-def absolute(socket: str | None) -> str | None:
-    return socket and os.path.abspath(socket)
+def _usual_socket() -> str:
+    return os.path.join(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
+
+
+def socket_path(socket: str | None) -> str:
+    """Where tmux will look for its server."""
+    return os.path.abspath(socket or os.environ.get("TMUX", "").partition(",")[0] or _usual_socket())
 
 
 def list_panes(socket: str | None) -> list[Listed]:

@@ -27,10 +27,13 @@ class Stake:
         self.desk, self.others, self.findings = desk, others, findings
         self.marker: Marker | None = None
         self.stands = False
+        self._written: Marker | None = None
 
     def amend(self, **changes: Any) -> Marker:
         assert self.marker
-        self.marker = markers.write(self.desk.repo, self.marker._replace(**changes))
+        if (marker := self.marker._replace(**changes)) != self._written:
+            self._written = markers.write(self.desk.repo, marker)
+        self.marker = marker
         return self.marker
 
 

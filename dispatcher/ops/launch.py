@@ -110,6 +110,13 @@ def check_existing_worktree(brief: Compiled, start: str | None, socket: str | No
     return ()
 
 
+def with_pane(marker: Marker, socket: str | None) -> Marker:
+    """Listing the pane that `open_seat` will make."""
+    tmux.executable()  # Without it, not even a rollback could tell whether there is one.
+    made = tuple({*marker.made, "pane"})
+    return marker._replace(launch=os.urandom(8).hex(), socket=tmux.socket_path(socket), made=made)
+
+
 def open_seat(
     project: Project,
     marker: Marker,
@@ -118,9 +125,10 @@ def open_seat(
     socket: str | None,
     resume: str | None = None,
 ) -> Seat:
-    name = os.urandom(8).hex()
-    amend(launch=name, socket=tmux.absolute(socket), made=tuple({*marker.made, "pane"} - {UNREADY}))
-    folder, worktree = state_folder(project.repo, "panes", name), Path(marker.worktree)
+    """`marker` is one `with_pane`, and `amend` writes it if it is not on disk yet."""
+    assert marker.launch
+    amend()
+    folder, worktree = state_folder(project.repo, "panes", marker.launch), Path(marker.worktree)
     command = choice.runtime.launch(
         Launch(worktree, folder, fence.command(str(folder)), choice.model, choice.effort, choice.args, resume)
     )
@@ -134,13 +142,13 @@ def open_seat(
     script = [
         'rm -f -- "$0"  # It may hold keys.',
         # If the agent dies, its last words stay for `peek`.
-        f'{shlex.quote(shutil.which("tmux") or "tmux")} set-option -p -t "$TMUX_PANE" remain-on-exit on',
+        f'{shlex.quote(tmux.executable())} set-option -p -t "$TMUX_PANE" remain-on-exit on',
         f"cd {shlex.quote(str(worktree))} || exit",
         shlex.join(["unset", *runtimes.shell_marks()]),
         shlex.join(["export", *(f"{key}={value}" for key, value in {**exported, **command.env}.items())]),
         shlex.join(["exec", choice.executable, *command.args]),
     ]
-    write_whole(folder / "start", os.fsencode("\n".join(script) + "\n"))
+    write_whole(folder / "start", os.fsencode("\n".join(script) + "\n"), durable=False)
     start = ["/bin/sh", str(folder / "start")]
     pane = tmux.open_window(socket, marker.workspace or "dispatch", marker.id, start, env)
     amend(socket=pane.socket)

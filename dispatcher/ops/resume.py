@@ -102,6 +102,7 @@ def _reopen(
     # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
     Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     launch.prepare_worktree(project, marker, amend)
+    tracker.use(launch.with_pane(tracker.marker._replace(made=tracker.marker.made_ready()), socket))
     try:
         seat = launch.open_seat(project, tracker.marker, amend, choice, socket, session)
 

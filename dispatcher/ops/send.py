@@ -143,6 +143,7 @@ def _take_seat(
     from dispatcher.ops import launch
 
     choice = launch.choose(brief.role, options.runtime)
+    stake.marker = launch.with_pane(stake.marker, options.socket)  # Written with the next amendment.
     baseline, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
     if "worktree" not in stake.marker.made:
         warnings += launch.check_existing_worktree(brief, stake.marker.start_commit, options.socket)
@@ -159,7 +160,8 @@ def _record_intent(stake: claims.Stake, brief: Compiled, seating: _Seating, opti
     if options.is_called_off():
         raise KeyboardInterrupt
     repo, seat = stake.desk.repo, seating.seat
-    marker = stake.amend(**attach.seated(seat))
+    assert stake.marker
+    marker = stake.amend(**attach.seated(seat), made=stake.marker.made_ready())
     everyone = {claim.id: claim for claim in (*options.peers, *markers.live_claims(repo))}
     text = with_owned_elsewhere(brief.text, [claim for claim in everyone.values() if claim.id != marker.id])
     facts = {"pane": seat.pane.id, "runtime": marker.runtime, "overridden": marker.overridden}

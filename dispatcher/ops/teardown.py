@@ -23,6 +23,8 @@ def end_pane(repo: Repo, marker: Marker) -> None:
     """Kill the pane that we made, and wait until its agent can write no more."""
     if "pane" not in marker.made or not marker.launch:
         return
+    if not marker.agent and not pane_folder(repo, marker.launch).exists():
+        return  # Listed, and never begun.
     # Found by its start command: a killed `send` may not have recorded its id, and ids come round again.
     try:
         for listed in tmux.list_panes(marker.socket):

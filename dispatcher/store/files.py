@@ -41,13 +41,15 @@ def state_folder(repo: Repo, *parts: str) -> Path:
     return folder
 
 
-def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:
+def write_whole(path: Path, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
+    """Unless `durable`, a power cut may empty it: for what only a running pane reads."""
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -158,6 +158,15 @@ class Ledger:
             if self._connection and self._connection.in_transaction:
                 self._connection.rollback()
 
+    @contextlib.contextmanager
+    def unsynced(self) -> Iterator[None]:
+        """For writes that a power cut may take back, since looking again finds the same."""
+        self._sql("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self._sql("PRAGMA synchronous = FULL")
+
     def add(self, turn: Turn, text: str, baseline: dict[str, Any]) -> Turn:
         row = turn._replace(progress=json.dumps(turn.progress))  # type: ignore[arg-type]
         with self.transaction():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dispatcher.tmux import Pane
 
 FORMAT = 1
-UNREADY = "unready"  # Among `made`, until the worktree's checkout and `setup` have ended.
+UNREADY = "unready"  # Among `made`, while the worktree may be half made.
 
 
 class Damaged(BadInput):
@@ -52,6 +52,9 @@ class Marker(NamedTuple):
 
     def claim(self) -> Claim:
         return _claim(self._asdict())
+
+    def made_ready(self) -> tuple[str, ...]:
+        return tuple(thing for thing in self.made if thing != UNREADY)
 
 
 def _claim(fields: dict[str, Any]) -> Claim:

@@ -150,7 +150,7 @@ class Delivery:
                 next_look = time.monotonic() + _ENTER_TAKEN_S
             return False
 
-        if not (self._submitted and poll(received, self.timeout, longest_pause=0.05)):
+        if not (self._submitted and poll(received, self.timeout, longest_pause=0.01)):
             self._has_receipt(announce_stall=True)
         progress = self.tracker.seen.progress
         if progress.received and progress.fault:

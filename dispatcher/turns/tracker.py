@@ -108,7 +108,7 @@ class Tracker:
                 # The watcher of no turn: it looks once, and hands over to that of the latest.
                 "catch_up": turn.state.is_over and self._program("watcher", self.marker.id, turn.token, "0"),
             }
-            write_whole(hooks / fence.POST, json.dumps(post).encode())
+            write_whole(hooks / fence.POST, json.dumps(post).encode(), durable=False)
 
     def refresh(self, announce_stall: bool = False) -> Turn:
         """Observe the latest turn, record what is new, and return it. `seen` has the observation."""
@@ -118,7 +118,8 @@ class Tracker:
             self._mind(turn)
             self.verified = None
             while True:
-                turn = self._record(turn, announce_stall)
+                with self.ledger.unsynced():
+                    turn = self._record(turn, announce_stall)
                 if not (typed := self.seen.successor):
                     return turn
                 start = self.baseline(turn)
@@ -209,7 +210,8 @@ class Tracker:
                 stored = self.ledger.turn(turn.token, turn.number) or turn
                 return turn._replace(watcher_pid=stored.watcher_pid)
             command = self._program("watcher", self.marker.id, turn.token, str(turn.number))
-            return self.ledger.update(turn, watcher_pid=processes.detach(command, descriptor, after))
+            with self.ledger.unsynced():
+                return self.ledger.update(turn, watcher_pid=processes.detach(command, descriptor, after))
 
     def _mind(self, turn: Turn) -> None:
         """Note the evidence as it is before an observation, so that nothing during one is missed."""

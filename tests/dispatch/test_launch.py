@@ -237,3 +237,14 @@ def test_from_python_a_missing_file_is_a_dispatch_error(world):
         f"import dispatcher as d\ntry: d.send({str(world.ticket())!r})\nexcept d.BadInput as e: print(e)"
     )
     assert "nowhere.json" in world.sh(sys.executable, "-c", program)
+
+
+def test_without_tmux_nothing_is_left(world):
+    before = traces(world)
+    (only := world.root / "only").mkdir()
+    for program in ("git", "claude"):
+        (only / program).symlink_to((world.bin / program).readlink())
+    assert (
+        "tmux is not installed" in world.run("send", world.ticket(), env={"PATH": str(only)}, code=2).stderr
+    )
+    assert traces(world) == before
