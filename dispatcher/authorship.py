@@ -7,7 +7,7 @@ from pathlib import Path
 from dispatcher import work
 from dispatcher.git import git_maybe, git_text
 
-_NAMES = ("-z", "--name-only", "--no-renames")
+_NAMES = ("-z", "--name-only", "--no-renames", "--ignore-submodules=none")
 
 
 def own_commits(worktree: Path, start: str | None, now: work.Status, base: str | None) -> list[str]:

@@ -189,7 +189,8 @@ def test_a_submodule_that_a_rebase_left_behind_counts_only_once_committed(world)
     world.git("commit", "--allow-empty", "-qm", "Newer", cwd=world.repo / "vendor/lib")
     world.git("commit", "-qam", "Bump")
     assert not turn(world, "git rebase main")["dirty"]
-    assert "footprint: vendor/lib;" in turn(world, COMMIT, code=5)["detail"]
+    hidden = f"{COMMIT} && git config diff.ignoreSubmodules all"
+    assert "footprint: vendor/lib;" in turn(world, hidden, code=5)["detail"]
 
 
 def test_what_setup_built_in_a_submodule_hides_no_edit_there(world):
