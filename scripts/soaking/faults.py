@@ -138,9 +138,13 @@ def frozen_agent(story, command):
     ).children()
     lasts = story.chance.uniform(1, 5)
 
+    def thaw():
+        with contextlib.suppress(psutil.NoSuchProcess):  # Its story may have ended by now.
+            agent.resume()
+
     def freeze():
         agent.suspend()
-        threading.Timer(lasts, agent.resume).start()
+        threading.Timer(lasts, thaw).start()
 
     with meanwhile(story.chance.uniform(0.4, 1) * story.tally.usual("say"), freeze):
         answer = story.user.run(*command, *_IMPATIENT)
