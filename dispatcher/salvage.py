@@ -11,7 +11,7 @@ from dispatcher import authorship, work
 from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, git, git_maybe, git_text
 from dispatcher.store.files import state_folder
-from dispatcher.worktrees import is_checkout
+from dispatcher.workspace.worktrees import is_checkout
 
 _SAVER = {
     f"GIT_{who}_{what}": value

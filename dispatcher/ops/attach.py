@@ -131,7 +131,7 @@ def check_movable(repo: Repo, worktree: Path, start: str | None) -> work.Status:
 
 def _move(stake: Stake, worktree: Path) -> None:
     """Put a clean worktree on the brief's branch, which starts at Base unless it exists."""
-    from dispatcher import worktrees
+    from dispatcher.workspace import worktrees
 
     assert stake.marker
     repo, branch, start = stake.desk.repo, stake.marker.branch, stake.marker.start_commit or ""

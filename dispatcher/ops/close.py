@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import salvage, work, worktrees
+from dispatcher import salvage, work
 from dispatcher.errors import BadInput, Finding, Refused
 from dispatcher.ops import teardown
 from dispatcher.ops.desk import Desk, Folder, Ref, id_of, open_desk
@@ -20,6 +20,7 @@ from dispatcher.store.ledger import Stage
 from dispatcher.turns import composer, verify
 from dispatcher.turns.report import Dispatch
 from dispatcher.turns.tracker import Tracker
+from dispatcher.workspace import worktrees
 
 
 class Closing(NamedTuple):

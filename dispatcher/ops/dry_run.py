@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from dispatcher import gate, worktrees
+from dispatcher import gate
 from dispatcher.brief.load import Source
 from dispatcher.brief.text import with_owned_elsewhere
 from dispatcher.errors import Finding, refusal
-from dispatcher.ops import attach, claims, launch
+from dispatcher.ops import attach, claims, launch, prepare
 from dispatcher.ops.desk import open_desk
 from dispatcher.ops.send import Options, read
 from dispatcher.project import Project
 from dispatcher.turns import composer
+from dispatcher.workspace import worktrees
 
 
 class Plan(NamedTuple):
@@ -46,10 +47,10 @@ def dry_run(source: Source, options: Options) -> Plan:
     else:
         choice = launch.choose(brief.role, options.runtime)
         if worktrees.is_checkout(project.repo, brief.worktree):
-            found = launch.check_existing_worktree(brief, report.start_commit, options.socket)
+            found = prepare.check_existing_worktree(brief, report.start_commit, options.socket)
             warnings += tuple(Finding("worktree", warning) for warning in found)
         elif brief.branch:
-            launch.check_branch_is_free(project.repo, brief.branch, brief.worktree)
+            prepare.check_branch_is_free(project.repo, brief.branch, brief.worktree)
         runtime, encoded = choice.runtime, choice.runtime.encode(text)
         warnings += tuple(Finding("runtime", warning) for warning in choice.warnings)
     pasted = "".join(encoded.pieces).rstrip()

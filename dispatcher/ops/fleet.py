@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent import futures
 from pathlib import Path
 
-from dispatcher import gate, worktrees
+from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import read_fleet
 from dispatcher.errors import DispatchError, refusal
@@ -20,6 +20,7 @@ from dispatcher.store import audit, markers
 from dispatcher.store.ledger import State
 from dispatcher.store.markers import Marker
 from dispatcher.turns.report import Dispatch, report_claim
+from dispatcher.workspace import worktrees
 
 _WATCHERS_HELD_S = 2.0  # At most, after the first launch has ended.
 

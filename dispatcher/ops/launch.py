@@ -1,6 +1,5 @@
 """From a claim to an agent at its composer: branch, worktree, window, agent."""
 
-import contextlib
 import os
 import shlex
 import shutil
@@ -8,18 +7,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import fence, git, processes, runtimes, tmux, work, worktrees
-from dispatcher.brief.compile import Compiled
-from dispatcher.errors import BadInput, PaneNotReady, Refused
-from dispatcher.ops import placed, teardown
+from dispatcher import fence, git, processes, runtimes, tmux
+from dispatcher.errors import BadInput, PaneNotReady
+from dispatcher.ops import placed
 from dispatcher.ops.attach import FENCED, seated
 from dispatcher.polling import at_most_every, poll
 from dispatcher.processes import Process
 from dispatcher.project import Project, Role
 from dispatcher.runtimes.base import Agent, Cursor, Launch, Runtime
-from dispatcher.store import audit
 from dispatcher.store.files import state_folder, write_whole
-from dispatcher.store.markers import UNREADY, Marker
+from dispatcher.store.markers import Marker
 from dispatcher.turns import composer
 from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
 
@@ -56,58 +53,6 @@ def choose(role: Role | None, asked: str | None) -> Choice:
     raise BadInput(
         f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"
     )
-
-
-def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> work.Baseline | None:
-    """Make it if it is missing. Returns its baseline, if that is known without a look at its files."""
-    repo, worktree = project.repo, Path(marker.worktree)
-    if UNREADY in marker.made:  # A `resume` was killed while it made the worktree.
-        saved = teardown.give_up_worktree(repo, marker, save=True)
-        audit.record(repo, "rollback", marker.id, error="its worktree was half made", saved=saved)
-    if worktree.exists() and worktrees.is_checkout(repo, worktree):
-        return None
-    if worktree.exists() and any(worktree.iterdir()):
-        raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
-    if not marker.start_commit:
-        raise BadInput("a worktree needs a Base that is a commit; correct the brief, or send it to a --pane")
-    tip = marker.branch and worktrees.branch_tip(repo, marker.branch)
-    if marker.branch and tip:
-        check_branch_is_free(repo, marker.branch, worktree)
-    head, new_branch = tip or marker.start_commit, bool(marker.branch and not tip)
-    amend(made=tuple({"worktree", UNREADY, *["branch"] * new_branch, *marker.made}))
-    with contextlib.ExitStack() as undo:
-        undo.callback(teardown.give_up_worktree, repo, marker, save=False)
-        hooked = worktrees.create(repo, worktree, marker.branch, head, new_branch)
-        if setup := project.config.setup:
-            env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main)}
-            env["DISPATCH_WORKTREE"] = str(worktree)
-            worktrees.run_in(worktree, "the config's `setup` command", [setup], env)
-        undo.pop_all()
-    return None if hooked or setup else work.just_checked_out(head, marker.branch)
-
-
-def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
-    holder = git.git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
-    if holder and Path(holder).resolve() != worktree:
-        raise Refused(
-            f"the branch {branch} is checked out in {holder}, and git allows only one such place; "
-            "give the brief that path as its Worktree, or another Branch"
-        )
-
-
-def check_existing_worktree(brief: Compiled, start: str | None, socket: str | None) -> tuple[str, ...]:
-    """It is never moved, so it may hold other code, or another agent. Returns warnings."""
-    worktree = brief.worktree
-    assert worktree
-    if brief.detached and work.status(worktree).head != start:
-        raise Refused(f"{worktree} exists at another commit; give the brief another id or Worktree")
-    with contextlib.suppress(tmux.NoServer):
-        return tuple(
-            f"another agent runs in this worktree, in pane {item}; to reuse an agent, send with --pane"
-            for item in tmux.list_panes(socket)
-            if processes.folder(item.pane.pid) == worktree and find_agent(item.pane)
-        )
-    return ()
 
 
 def with_pane(marker: Marker, socket: str | None) -> Marker:

@@ -9,7 +9,7 @@ from typing import Any
 from dispatcher import authorship, work
 from dispatcher.errors import DispatchError, PaneNotReady, Refused
 from dispatcher.git import git_text
-from dispatcher.ops import attach, launch, teardown
+from dispatcher.ops import attach, launch, prepare, teardown
 from dispatcher.ops.desk import Folder, Ref, current_turn, id_of, open_desk, receipt
 from dispatcher.ops.status import status, status_all
 from dispatcher.printable import inert
@@ -101,7 +101,7 @@ def _reopen(
     socket = socket or marker.pane.socket
     # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
     Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    launch.prepare_worktree(project, marker, amend)
+    prepare.prepare_worktree(project, marker, amend)
     tracker.use(launch.with_pane(tracker.marker._replace(made=tracker.marker.made_ready()), socket))
     try:
         seat = launch.open_seat(project, tracker.marker, amend, choice, socket, session)

@@ -140,13 +140,14 @@ def _take_seat(
     if target:
         how = options.runtime, options.when_ready, options.fresh
         return _Seating(*attach.attach(stake, target, brief.text, *how))
-    from dispatcher.ops import launch
+    from dispatcher.ops import launch, prepare
 
     choice = launch.choose(brief.role, options.runtime)
     stake.marker = launch.with_pane(stake.marker, options.socket)  # Written with the next amendment.
-    baseline, warnings = launch.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
+    head, warnings = prepare.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
+    baseline = work.just_checked_out(head, stake.marker.branch) if head else None
     if "worktree" not in stake.marker.made:
-        warnings += launch.check_existing_worktree(brief, stake.marker.start_commit, options.socket)
+        warnings += prepare.check_existing_worktree(brief, stake.marker.start_commit, options.socket)
     seat = launch.open_seat(project, stake.marker, stake.amend, choice, options.socket)
     warnings += launch.check_fence(seat)
     worktree, late = Path(stake.marker.worktree), seat.runtime.edits_as_it_starts

@@ -51,7 +51,7 @@ def _hang_up(marker: Marker) -> None:
 
 def remove_branch(repo: Repo, marker: Marker) -> None:
     if "branch" in marker.made and marker.branch:
-        from dispatcher import worktrees
+        from dispatcher.workspace import worktrees
 
         worktrees.remove_branch_if_unused(repo, marker.branch, marker.start_commit)
 
@@ -70,7 +70,8 @@ def free_claim(repo: Repo, marker: Marker) -> None:
 
 def give_up_worktree(repo: Repo, marker: Marker, save: bool) -> list[str]:
     """Remove one that no agent has had. With `save`, its changes go to the refs returned."""
-    from dispatcher import salvage, work, worktrees
+    from dispatcher import salvage, work
+    from dispatcher.workspace import worktrees
 
     worktree, saved = Path(marker.worktree), []
     worktrees.end_preparation(worktree)

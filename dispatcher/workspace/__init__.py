@@ -1,0 +1,1 @@
+"""Worktrees: making them, telling what an agent changed there, and saving its work before they go."""
