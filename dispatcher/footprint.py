@@ -1,195 +1,217 @@
-"""Footprint patterns: which files they cover, and whether two of them can meet in one file.
+"""Footprint patterns: how they are written, and which files they cover.
 
-The fence runs this on every tool call, so it imports nothing.
+The fence runs this on every tool call, so it imports nothing. `gate.overlap` compares two patterns.
+
+A pattern is read in three steps: its braces give alternatives, an alternative is a list of names, and a
+name is a list of letters. In both kinds of list, None is the wildcard that stands for any number of items:
+`**` among names, `*` among letters. A letter is the set of characters that fit it, one bit for each.
 """
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
+    from typing import TypeVar
 
-_MAX_LENGTH = 400
-_MAX_ALTERNATIVES = 64
-_FILE_ENDINGS = ("file", "ignore", "attributes", "modules", "rc", "config", "env", "version")
+    Item = TypeVar("Item")
+
+MAX_LENGTH = 400
+MAX_ALTERNATIVES = 64
+MAX_EXPANDED_LENGTH = 2000
+_ANY_CHARACTER = ~0
 
 
 def clean(pattern: str, is_folder: "Callable[[str], bool]" = lambda _: False) -> str:
-    """The pattern relative to the repository's top, or ValueError with the reason."""
+    """Return the pattern relative to the repository's top, or raise ValueError with the reason."""
     pattern = pattern.strip()
     if not pattern:
         raise ValueError("is empty")
-    if len(pattern) > _MAX_LENGTH:
-        raise ValueError(f"is longer than {_MAX_LENGTH} characters")
+    _check_size(pattern)
     if any(char < " " or "\x7f" <= char <= "\x9f" for char in pattern):
         raise ValueError("holds a control character")
     if "\\" in pattern:
         raise ValueError("holds a backslash; part folders with /")
-    for alternative in _alternatives(pattern):
+    for alternative in alternatives(pattern):
         if alternative.startswith(("/", "~/")):
             raise ValueError("is absolute; give it from the top of the repository")
         if ".." in alternative.split("/"):
             raise ValueError("goes through `..`; give it from the top of the repository")
-    cleaned = "/".join(_segments(pattern)) or "**"
-    reads_as_folder = cleaned.endswith("**") or _is_folder(cleaned, "")
-    if not reads_as_folder and (pattern.endswith("/") or is_folder(cleaned)):
+
+    cleaned = "/".join(split_path(pattern)) or "**"
+    # A plain name with no dot is taken for a folder as it stands.
+    is_bare_name = is_plain(cleaned) and "." not in cleaned.rpartition("/")[2][1:]
+    if cleaned.endswith("**") or is_bare_name:
+        return cleaned
+    if pattern.endswith("/") or is_folder(cleaned):
         return cleaned + "/**"
     return cleaned
 
 
+def _check_size(pattern: str) -> None:
+    if len(pattern) > MAX_LENGTH:
+        raise ValueError(f"is longer than {MAX_LENGTH} characters; use a wildcard")
+    if sum(map(len, _expand_braces(pattern))) > MAX_EXPANDED_LENGTH:
+        raise ValueError(
+            f"is longer than {MAX_EXPANDED_LENGTH} characters with its braces written out; use a wildcard"
+        )
+
+
 def covers(patterns: "Iterable[str]", relative_path: str) -> bool:
-    """Whether any pattern matches this file. A plain path also covers everything below it."""
-    # No file name holds a slash, so one can mark a name as having no wildcards.
-    path = ["/" + name for name in _segments(relative_path)]
-    return any(
-        _meet(_steps(alternative, and_below=_is_plain(alternative)), path, "**", _names_meet)
-        for pattern in patterns
-        for alternative in _alternatives(pattern)
-    )
+    """Return whether any pattern matches this file. A plain path also covers everything below it."""
+    path = split_path(relative_path)
+    for pattern in patterns:
+        for alternative in alternatives(pattern):
+            names = read_names(alternative, and_below=is_plain(alternative))
+            if matches(names, path, _name_matches):
+                return True
+    return False
 
 
-def overlap(a: str, b: str) -> bool:
-    """Whether some file, existing or not, would belong to both patterns."""
-    first, second = fixed_start(a), fixed_start(b)
-    if not (first.startswith(second) or second.startswith(first)):
+def _name_matches(pattern: str, name: str) -> bool:
+    if pattern == name:
+        return True
+    if is_plain(pattern) and "[" not in pattern:
         return False
-    others = _alternatives(b)
-    return any(
-        _meet(_steps(x, _is_folder(x, y)), _steps(y, _is_folder(y, x)), "**", _names_meet)
-        for x in _alternatives(a)
-        for y in others
-    )
+    letters = [1 << ord(char) for char in name]
+    return any(matches(read_letters(pattern, sets), letters, letters_meet) for sets in (True, False))
 
 
-def fixed_start(pattern: str) -> str:
-    """The folders before the first wildcard. Patterns overlap only if one of these starts the other."""
-    start = ""
-    for segment in _segments(pattern):
-        if "*" in segment or "?" in segment or "[" in segment or "{" in segment:
-            break
-        start += segment + "/"
-    return start
+def matches(
+    pattern: "Sequence[Item | None]", items: "Sequence[Item]", fits: "Callable[[Item, Item], bool]"
+) -> bool:
+    """Return whether a list with wildcards matches a list that has none."""
+    first, *others = split_at_wildcards(pattern)
+
+    def fits_at(run: "list[Item]", start: int) -> bool:
+        return all(map(fits, run, items[start : start + len(run)]))
+
+    if not others:
+        return len(first) == len(items) and fits_at(first, 0)
+    *middle, last = others
+    start = len(first)
+    end = len(items) - len(last)
+    if start > end or not fits_at(first, 0) or not fits_at(last, end):
+        return False
+    # The earliest place for each run leaves the most room for the rest, so no choice is ever taken back.
+    for run in middle:
+        while start + len(run) <= end and not fits_at(run, start):
+            start += 1
+        start += len(run)
+    return start <= end
 
 
-def _segments(path: str) -> list[str]:
-    return [segment for segment in path.split("/") if segment not in ("", ".")]
+def split_at_wildcards(pattern: "Sequence[Item | None]") -> "list[list[Item]]":
+    """Return the runs of items between the wildcards. The first and the last may be empty."""
+    runs: list[list[Item]] = [[]]
+    for item in pattern:
+        if item is None:
+            runs.append([])
+        else:
+            runs[-1].append(item)
+    return runs
 
 
-def _is_plain(pattern: str) -> bool:
+def split_path(path: str) -> list[str]:
+    return [name for name in path.split("/") if name not in ("", ".")]
+
+
+def is_plain(pattern: str) -> bool:
     return "*" not in pattern and "?" not in pattern
 
 
-def _is_folder(pattern: str, other: str) -> bool:
-    """Judged by name, or else `src/app.py` would meet `**/*.md` in `src/app.py/x.md`."""
-    if not _is_plain(pattern):
-        return False
-    name = pattern.rstrip("/").rpartition("/")[2]
-    named_as_file = (
-        "." in name[1:]
-        or name.isupper()
-        or name.endswith("file")
-        or (name.startswith(".") and name.endswith(_FILE_ENDINGS))
-    )
-    return not named_as_file or name in other.split("/")[:-1]
+def alternatives(pattern: str) -> list[str]:
+    """Return the pattern as typed, since a file's name may hold braces, then each choice of its `{a,b}`."""
+    return list(dict.fromkeys([pattern, *_expand_braces(pattern)]))
 
 
-def _alternatives(pattern: str) -> list[str]:
-    """The pattern as typed, since a file's name may hold braces, then each choice of its `{a,b}`."""
+def _expand_braces(pattern: str) -> list[str]:
     done: list[str] = []
     waiting = [pattern]
     while waiting:
-        choices = _split_braces(current := waiting.pop())
-        waiting += choices
-        if not choices:
+        current = waiting.pop()
+        if choices := _split_braces(current):
+            waiting += choices
+        else:
             done.append(current)
-        if len(done) + len(waiting) > _MAX_ALTERNATIVES:
-            raise ValueError(f"has more than {_MAX_ALTERNATIVES} alternatives in braces; use a wildcard")
-    return done if done == [pattern] else [pattern, *done]
+        if len(done) + len(waiting) > MAX_ALTERNATIVES:
+            raise ValueError(f"has more than {MAX_ALTERNATIVES} alternatives in braces; use a wildcard")
+    return done
 
 
 def _split_braces(pattern: str) -> list[str]:
-    """The choices of the first outermost `{a,b}`, each with the text around it."""
+    """Return the choices of the first outermost `{a,b}`, each with the text around it."""
+    if "{" not in pattern:
+        return []
+    # A group is the places of its opening brace, its commas and its closing brace.
     open_groups: list[list[int]] = []
-    outermost: list[int] = []
-    for index, char in enumerate(pattern if "{" in pattern else ""):
+    groups: list[list[int]] = []
+    for index, char in enumerate(pattern):
         if char == "{":
             open_groups.append([index])
         elif char == "," and open_groups:
             open_groups[-1].append(index)
         elif char == "}" and open_groups:
-            cuts = [*open_groups.pop(), index]
-            if len(cuts) > 2 and (not outermost or cuts[0] < outermost[0]):
-                outermost = cuts
-    return [
-        pattern[: outermost[0]] + pattern[outermost[n] + 1 : end] + pattern[outermost[-1] + 1 :]
-        for n, end in enumerate(outermost[1:])
-    ]
+            groups.append([*open_groups.pop(), index])
+    with_commas = [group for group in groups if len(group) > 2]
+    if not with_commas:
+        return []
+    cuts = min(with_commas)
+    before = pattern[: cuts[0]]
+    after = pattern[cuts[-1] + 1 :]
+    return [before + pattern[cuts[n] + 1 : cuts[n + 1]] + after for n in range(len(cuts) - 1)]
 
 
-def _steps(pattern: str, and_below: bool) -> list[str]:
-    steps: list[str] = []
-    for segment in _segments(pattern):
-        # `**.py` is meant as `**/*.py`.
-        steps += ["**", segment[1:]] if segment.startswith("**") and segment != "**" else [segment]
-    if steps and steps[-1] == "**":
-        return [*steps, "*"]
-    return [*steps, "**"] if and_below else steps
-
-
-def _meet(xs: "Sequence[str]", ys: "Sequence[str]", star: str, agree: "Callable[[str, str], bool]") -> bool:
-    """Whether two sequences with wildcards can spell the same thing. Visits each pair of places once."""
-    seen = {(0, 0)}
-    waiting = [(0, 0)]
-    while waiting:
-        i, j = waiting.pop()
-        x = xs[i] if i < len(xs) else None
-        y = ys[j] if j < len(ys) else None
-        if x is None and y is None:
-            return True
-        if star in (x, y):
-            moves = [(i + (x is not None), j), (i, j + (y is not None))]
-        elif x is not None and y is not None and agree(x, y):
-            moves = [(i + 1, j + 1)]
+def read_names(alternative: str, and_below: bool) -> list[str | None]:
+    """Return the names of a pattern that has no braces left, with None for each `**`."""
+    names: list[str | None] = []
+    for name in split_path(alternative):
+        if name == "**":
+            names.append(None)
+        elif name.startswith("**"):  # `**.py` is meant as `**/*.py`.
+            names += [None, name[1:]]
         else:
-            continue
-        waiting += [move for move in moves if move not in seen]
-        seen.update(moves)
-    return False
+            names.append(name)
+    if names and names[-1] is None:  # `docs/**` is what lies in `docs`, and no file of that name.
+        names.append("*")
+    elif and_below:
+        names.append(None)
+    return names
 
 
-def _names_meet(a: str, b: str) -> bool:
-    readings = set(zip(_readings(a), _readings(b), strict=True))
-    return a == b or any(_meet(x, y, "*", _letters_meet) for x, y in readings)
-
-
-def _readings(name: str) -> list[tuple[str, ...]]:
-    """A name as `*`, `?`, `[set]` and `=letter` items. `[id]` is a set, and also those four letters."""
-    if name.startswith("/"):
-        return [tuple("=" + char for char in name[1:])] * 2
-    letters = [char if char in "*?" else "=" + char for char in name]
-    with_sets: list[str] = []
+def read_letters(name: str, sets: bool) -> list[int | None]:
+    """Return the letters of a name, with None for each `*`. `[id]` is one if `sets`, and else four."""
+    letters: list[int | None] = []
     index = 0
     while index < len(name):
-        end = name.find("]", index + 2) if name[index] == "[" else -1
-        with_sets.append(name[index : end + 1] if end > 0 else letters[index])
-        index = max(index, end) + 1
-    return [tuple(letters), tuple(with_sets)]
+        char = name[index]
+        if sets and char == "[" and (end := name.find("]", index + 2)) > 0:
+            letters.append(_read_set(name[index + 1 : end]))
+            index = end
+        elif char == "*":
+            letters.append(None)
+        elif char == "?":
+            letters.append(_ANY_CHARACTER)
+        else:
+            letters.append(1 << ord(char))
+        index += 1
+    return letters
 
 
-def _letters_meet(a: str, b: str) -> bool:
-    if a[0] == "=" and b[0] == "=":
-        return a == b
-    # If two sets share a letter, they share one at or beside an end of one of their ranges.
-    edges = {ord(char) + step for char in a + b for step in (-1, 0, 1)}
-    return any(_admits(a, code) and _admits(b, code) for code in edges)
-
-
-def _admits(item: str, code: int) -> bool:
-    if item[0] != "[":
-        return item == "?" or ord(item[1]) == code
-    negated = item[1] in "!^"
-    members = item[1 + negated : -1]
+def _read_set(members: str) -> int:
+    negated = members[0] in "!^"
+    if negated:
+        members = members[1:]
+    bits = 0
     while members:
-        width = 3 if len(members) > 2 and members[1] == "-" else 1
-        if ord(members[0]) <= code <= ord(members[width - 1]):
-            return not negated
+        is_range = len(members) > 2 and members[1] == "-"
+        width = 3 if is_range else 1
+        low = ord(members[0])
+        high = ord(members[width - 1])
+        if low <= high:
+            bits |= (2 << high) - (1 << low)
         members = members[width:]
-    return negated
+    return ~bits if negated else bits
+
+
+def letters_meet(a: int, b: int) -> bool:
+    """Return whether one character fits both."""
+    return a & b != 0

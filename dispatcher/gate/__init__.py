@@ -6,8 +6,9 @@ from typing import NamedTuple
 from dispatcher.brief.compile import Compiled
 from dispatcher.claim import Claim
 from dispatcher.errors import Finding
-from dispatcher.gate.claims import claim_findings, clashes
+from dispatcher.gate.claims import Owners, claim_findings
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.overlap import Reader
 from dispatcher.gate.rules import RULES, size, unsafe_bytes
 from dispatcher.project import Project
 
@@ -38,17 +39,18 @@ def lint_many(
 ) -> list[Report]:
     """With `together`, each brief is also checked against those before it."""
     facts = facts or Facts(project, briefs)
-    shared = project.config.shared_paths
-    earlier: list[Claim] = []
+    claims = [brief.claim() for brief in briefs]
+    reader = Reader(project.repo.main, [*claims, *live_claims], project.config.shared_paths)
+    live = Owners(reader, live_claims, are_live=True)
+    earlier = Owners(reader, (), are_live=False)
     reports = []
-    for brief in briefs:
-        claim = brief.claim()
-        live = [other for other in live_claims if not (ignore_own_claim and other.id == claim.id)]
-        taken = [*clashes(claim, live, shared), *clashes(claim, earlier, shared, live=False)]
+    for brief, claim in zip(briefs, claims, strict=True):
+        clashes = live.clashes(claim, ignored_id=claim.id if ignore_own_claim else None)
+        clashes += earlier.clashes(claim)
         if together and claim.id:
-            earlier.append(claim)
+            earlier.add(claim)
         findings = [finding for rule in RULES for finding in rule.check(brief, facts)]
-        findings += [brief.finding(rule, message, key) for rule, key, message in taken]
+        findings += [brief.finding(clash.rule, clash.message, clash.field) for clash in clashes]
         warnings = [warning for rule in RULES if rule.warn for warning in rule.warn(brief, facts)]
         base = facts.commit(brief.base)
         start = facts.commit(brief.commit) if brief.detached and brief.commit else base

@@ -1,67 +1,112 @@
 """An id, a builder's ticket, a branch, a worktree, a footprint and an output path each have one owner."""
 
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from dispatcher.claim import Claim
 from dispatcher.errors import Finding
-from dispatcher.footprint import covers, fixed_start, overlap
+from dispatcher.gate.overlap import Index, Owned, Reader
 from dispatcher.reading.names import quoted
 
 CLAIM = "claim"
 OVERLAP = "footprint-overlap"
+# For one pattern. Naming every pair would bury the reader of a large fleet.
+_LIVE_OWNERS_NAMED = 3
+_FLEET_OWNERS_NAMED = 1
 
 
-def claim_findings(claim: Claim, live: Sequence[Claim], shared_paths: Sequence[str] = ()) -> list[Finding]:
-    return [Finding(rule, message) for rule, _, message in clashes(claim, live, shared_paths)]
+class Clash(NamedTuple):
+    rule: str
+    field: str
+    message: str
 
 
-def clashes(
-    claim: Claim, others: Sequence[Claim], shared_paths: Sequence[str], live: bool = True
-) -> Iterator[tuple[str, str, str]]:
-    """The rule, the field and the message of each clash. The others are live, or in the same fleet."""
-    mine = _exclusive(claim)
-    patterns = _unshared(claim.footprint, shared_paths) if others else []
-    for other in others:
-        owner = f"the live dispatch {other.id}" if live else f"{other.id}, earlier in this fleet"
-        release = f", or run `dispatch-ticket close {other.id}` once it is finished" if live else ""
-        theirs = _exclusive(other)
-        taken = [key for key, value in mine.items() if value and value == theirs[key]]
-        if taken:
-            values = {**claim._asdict(), "dispatch_id": claim.id}
-            what = " and ".join(f"the {key.replace('_', ' ')} {quoted(values[key])}" for key in taken)
-            verb = "belongs" if len(taken) == 1 else "belong"
-            yield CLAIM, taken[0], f"{what} {verb} to {owner}; choose another{release}"
-        owned = _unshared(other.footprint, shared_paths) if patterns else []
-        for start, pattern in patterns:
-            if met := next((text for text in _near(start, owned) if overlap(pattern, text)), None):
-                problem = f"the footprint {quoted(pattern)} overlaps {quoted(met)} of {owner}"
-                yield OVERLAP, "footprint", f"{problem}; narrow it, list it in `shared_paths`{release}"
+def claim_findings(
+    claim: Claim, live: Sequence[Claim], shared_paths: Sequence[str], checkout: Path
+) -> list[Finding]:
+    """Check one claim against the live ones. `checkout` tells which paths are files."""
+    owners = Owners(Reader(checkout, [claim, *live], shared_paths), live, are_live=True)
+    return [Finding(clash.rule, clash.message) for clash in owners.clashes(claim)]
 
 
-def _exclusive(claim: Claim) -> dict[str, str | None]:
-    return {
+class Owners:
+    """Who holds what: either the live dispatches, or the earlier briefs of a fleet."""
+
+    def __init__(self, reader: Reader, claims: Sequence[Claim], are_live: bool) -> None:
+        self._reader = reader
+        self._are_live = are_live
+        self._holders: dict[tuple[str, str], str] = {}
+        self._index = Index()
+        for claim in claims:
+            self.add(claim)
+
+    def add(self, claim: Claim) -> None:
+        for field, value in _exclusive(claim).items():
+            self._holders.setdefault(_key(field, value), claim.id)
+        for pattern in claim.footprint:
+            for glob in self._reader.globs(pattern):
+                self._index.add(Owned(claim.id, pattern, glob))
+
+    def clashes(self, claim: Claim, ignored_id: str | None = None) -> list[Clash]:
+        """Return what the claim wants that one of these owners has."""
+        if not self._holders:
+            return []
+        clashes = list(self._taken(claim, ignored_id))
+        for pattern in claim.footprint:
+            for met in self._overlapping(pattern, ignored_id):
+                problem = f"the footprint {quoted(pattern)} overlaps {quoted(met.pattern)}"
+                advice = f"narrow it, list it in `shared_paths`{self._how_to_release(met.owner)}"
+                clashes.append(Clash(OVERLAP, "footprint", f"{problem} of {self._name(met.owner)}; {advice}"))
+        return clashes
+
+    def _taken(self, claim: Claim, ignored_id: str | None) -> Iterator[Clash]:
+        values = _exclusive(claim)
+        fields_by_owner = defaultdict(list)
+        for field, value in values.items():
+            owner = self._holders.get(_key(field, value))
+            if owner and owner != ignored_id:
+                fields_by_owner[owner].append(field)
+        for owner, fields in fields_by_owner.items():
+            what = " and ".join(f"the {field.replace('_', ' ')} {quoted(values[field])}" for field in fields)
+            verb = "belongs" if len(fields) == 1 else "belong"
+            advice = f"choose another{self._how_to_release(owner)}"
+            yield Clash(CLAIM, fields[0], f"{what} {verb} to {self._name(owner)}; {advice}")
+
+    def _overlapping(self, pattern: str, ignored_id: str | None) -> list[Owned]:
+        """Return one overlapping entry for each of the first few owners."""
+        most = _LIVE_OWNERS_NAMED if self._are_live else _FLEET_OWNERS_NAMED
+        found: dict[str, Owned] = {}
+        for glob in self._reader.globs(pattern):
+            for entry in self._index.overlapping(glob):
+                if entry.owner != ignored_id:
+                    found.setdefault(entry.owner, entry)
+                if len(found) == most:
+                    return list(found.values())
+        return list(found.values())
+
+    def _name(self, owner: str) -> str:
+        return f"the live dispatch {owner}" if self._are_live else f"{owner}, earlier in this fleet"
+
+    def _how_to_release(self, owner: str) -> str:
+        return f", or run `dispatch-ticket close {owner}` once it is finished" if self._are_live else ""
+
+
+def _exclusive(claim: Claim) -> dict[str, str]:
+    """Return the claim's values that nobody else may have, by the brief's name for each."""
+    values = {
         "dispatch_id": claim.id,
-        "ticket": claim.ticket and claim.ticket.casefold().removeprefix("#"),
+        "ticket": claim.ticket,
         "branch": claim.branch,
         "worktree": claim.worktree,
         "output_path": claim.output_path,
     }
+    return {field: value for field, value in values.items() if value}
 
 
-def _unshared(patterns: Sequence[str], shared_paths: Sequence[str]) -> list[tuple[str, str]]:
-    """The patterns that can have an owner, each after its fixed start, sorted."""
-    # Read as a file's name, `**` would fit inside a shared `*`; as two folders it fits only inside a `**`.
-    return sorted(
-        (fixed_start(pattern), pattern)
-        for pattern in patterns
-        if pattern not in shared_paths and not covers(shared_paths, pattern.replace("**", "*/*"))
-    )
-
-
-def _near(start: str, owned: list[tuple[str, str]]) -> Iterator[str]:
-    """The patterns that start above or below `start`, which spares comparing every pair."""
-    above = [start[:end] for end in range(len(start)) if not end or start[end - 1] == "/"]
-    for low, high in [*((folder, folder + "\0") for folder in above), (start, start + "\U0010ffff")]:
-        for index in range(bisect_left(owned, (low,)), bisect_left(owned, (high,))):
-            yield owned[index][1]
+def _key(field: str, value: str) -> tuple[str, str]:
+    """Return a value in the form in which it is compared: `#T-1` and `t-1` are one ticket."""
+    if field == "ticket":
+        value = value.casefold().removeprefix("#")
+    return field, value

@@ -114,7 +114,9 @@ def stake(desk: Desk, project: Project, brief: Compiled, pane: Pane | None) -> I
                 others = [marker.claim() for marker in live]
                 staked = Stake(desk, others, pane_findings(pane, live, brief.source.name))
                 staked.findings += _unfinished(desk, live, brief)
-                taken = staked.findings or claim_findings(brief.claim(), others, project.config.shared_paths)
+                taken = staked.findings or claim_findings(
+                    brief.claim(), others, project.config.shared_paths, project.repo.main
+                )
                 if brief.id and brief.worktree and not taken:
                     held.enter_context(locked(repo, Lock.COMMAND.of(brief.id)))
                     staked.marker = _marker(brief, project, pane)._replace(ledger=ledger)

@@ -24,7 +24,8 @@ def check(tracker: Tracker, paths: Sequence[str]) -> tuple[str, ...]:
     if new := tuple(dict.fromkeys(path for path in cleaned if path not in marker.footprint)):
         others = [claim for claim in markers.live_claims(tracker.repo) if claim.id != marker.id]
         shared = Project.load(tracker.repo.main).config.shared_paths
-        if findings := gate.claim_findings(Claim(marker.id, footprint=new), others, shared):
+        wanted = Claim(marker.id, footprint=new)
+        if findings := gate.claim_findings(wanted, others, shared, tracker.repo.main):
             audit.record(tracker.repo, "refusal", marker.id, findings=[*map(str, findings)])
             raise refusal(findings, (), "Nothing was granted or typed.")
     return new

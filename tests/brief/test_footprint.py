@@ -1,10 +1,21 @@
+import fnmatch
+import functools
 import itertools
+import random
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from dispatcher.footprint import clean, covers, overlap
+from dispatcher.claim import Claim
+from dispatcher.footprint import clean, covers
+from dispatcher.gate import claim_findings
+
+
+def overlap(a, b):
+    """As the gate judges it, in a checkout that has neither."""
+    return bool(
+        claim_findings(Claim("a", footprint=(a,)), [Claim("b", footprint=(b,))], (), Path(__file__).parent)
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +51,15 @@ def test_covers(pattern, inside, outside):
         ("src", "src2", False),
         ("src/*.py", "src/*.js", False),
         ("src/app.py", "**/*.md", False),
-        ("Makefile", "**/*.py", False),
+        ("src/profile", "src/**/*.py", True),
+        ("src/API", "src/**/*.py", True),
+        ("docs/v1.2", "**/*.md", True),
+        ("conf.d", "**/*.conf", True),
+        (".github", "**/*.yml", True),
+        ("src/Acme.Web", "**/*.cs", True),
+        ("chart.js", "chart.js/index.ts", True),
+        (".eslintrc.json", "**/*.py", False),
+        ("**/api/**", "**/web/**", True),
         ("docs/**", "*", False),
         ("[a-m]*", "[!a-z]*", False),
         ("app/[id]/page.tsx", "app/[slug]/page.tsx", False),
@@ -65,14 +84,44 @@ def test_clean_gives_a_reason(pattern):
         clean(pattern)
 
 
-SEGMENTS = ["a", "b", "ab", "*", "a*", "*b", "?", "**", "[!a]", "{a,ab}"]
-patterns = st.lists(st.sampled_from(SEGMENTS), min_size=1, max_size=2).map("/".join)
-FILES = ["/".join(parts) for size in (1, 2, 3) for parts in itertools.product(["a", "b", "ab"], repeat=size)]
+def test_a_glob_past_the_limit_is_refused_and_a_stored_one_is_still_judged():
+    stored = "{a,b}" * 6 + "*a" * 170 + ".py"
+    with pytest.raises(ValueError, match="longer than 2000 characters with its braces written out"):
+        clean(stored)
+    assert covers([stored], "a" * 176 + ".py")
+    assert overlap(stored, "*.py")
+    assert not overlap(stored, stored.replace(".py", ".js"))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(patterns, patterns)
-def test_patterns_that_cover_one_file_overlap(a, b):
-    if any(covers([a], file) and covers([b], file) for file in FILES):
-        assert overlap(a, b)
-    assert overlap(a, a)
+# Any two of these globs that share a file share one of FILES.
+NAMES = ["a", "b", "ab", "*", "a*", "*b", "?", "?b", "*a*", "[!b]", "[a-b]*", "**"]
+GLOBS = ["/".join(names) for size in (1, 2, 3) for names in itertools.product(NAMES, repeat=size)]
+FILES = [names for size in range(1, 6) for names in itertools.product(["a", "b", "ab", "bb"], repeat=size)]
+
+
+def spells(glob, file):
+    if not glob or not file:
+        return not glob and not file
+    if glob == ["**"]:
+        return True
+    if glob[0] == "**":
+        return spells(glob[1:], file) or spells(glob, file[1:])
+    return fnmatch.fnmatchcase(file[0], glob[0]) and spells(glob[1:], file[1:])
+
+
+@functools.cache
+def files_of(glob):
+    """By brute force, with none of the product's code."""
+    readings = [glob] if "*" in glob or "?" in glob else [glob, f"{glob}/**"]
+    return {file for file in FILES for reading in readings if spells(reading.split("/"), file)}
+
+
+def test_covers_agrees_with_brute_force():
+    for glob in random.Random(1).sample(GLOBS, 30):
+        assert {file for file in FILES if covers([glob], "/".join(file))} == files_of(glob), glob
+
+
+def test_overlap_agrees_with_brute_force():
+    globs = NAMES + random.Random(2).sample(GLOBS, 70)
+    for a, b in itertools.combinations(globs, 2):
+        assert overlap(a, b) == bool(files_of(a) & files_of(b)), (a, b)

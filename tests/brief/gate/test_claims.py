@@ -1,9 +1,15 @@
+from pathlib import Path
+
 import pytest
 
+from dispatcher import gate
 from dispatcher.claim import Claim
-from dispatcher.gate import claim_findings
 
 LIVE = Claim("one", "T-1", "t-1", "/trees/one", ("src/**", "CHANGELOG.md"), "out.md")
+
+
+def claim_findings(claim, live, shared_paths):
+    return gate.claim_findings(claim, live, shared_paths, Path(__file__).parent)
 
 
 @pytest.mark.parametrize(
@@ -53,3 +59,22 @@ def test_long_footprints_are_compared_above_and_below():
     live = Claim("one", footprint=(*theirs, "c/x/y.py", "d", "*/*.md"))
     met = [finding.message.split("'")[1] for finding in claim_findings(claim, [live], ())]
     assert met == ["c", "d/e/f.py", "g/h.md"]
+
+
+@pytest.mark.parametrize(("name", "rules"), [("Makefile", []), ("Newfile", ["footprint-overlap"])])
+def test_a_path_that_exists_as_a_file_is_no_folder(checkout, name, rules):
+    checkout.write("Makefile", "all:\n")
+    live = [Claim("other", footprint=("**/*.py",))]
+    assert checkout.rules(checkout.typed(footprint=[name]), live=live) == rules
+
+
+def test_a_fleet_that_overlaps_everywhere_has_one_finding_for_each_pattern(shared):
+    sources = [shared.typed(ticket=f"T-{n}", footprint=[f"**/name-{n}/**"]) for n in range(20)]
+    reports = gate.lint_many([shared.compile(source) for source in sources], shared.project, together=True)
+    assert [len(report.findings) for report in reports] == [0] + [1] * 19
+
+
+def test_only_the_first_few_live_owners_are_named():
+    live = [Claim(f"d{n}", footprint=(f"src/{n}.py", f"src/{n}.js")) for n in range(9)]
+    findings = claim_findings(Claim("new", footprint=("src",)), live, ())
+    assert [finding.message.split("close ")[1][:2] for finding in findings] == ["d0", "d1", "d2"]
