@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dispatcher.ops.interrupt import interrupt as interrupt
     from dispatcher.ops.lint import validate as validate
     from dispatcher.ops.peek import peek as peek
+    from dispatcher.ops.prune import prune as prune
     from dispatcher.ops.render import render_brief as render_brief
     from dispatcher.ops.resubmit import resubmit as resubmit
     from dispatcher.ops.resume import resume as resume
@@ -48,6 +49,7 @@ else:
         "status": "ops.status",
         "status_all": "ops.status",
         "peek": "ops.peek",
+        "prune": "ops.prune",
         "Fleet": "ops.fleet",
         "close": "ops.close",
         "validate": "ops.lint",

@@ -177,3 +177,12 @@ def overlooked(checkout: Path) -> list[str]:
 def every_change(checkout: Path) -> list[str]:
     """All that removing the checkout would lose, but for ignored files."""
     return [*status(checkout).changed, *overlooked(checkout)]
+
+
+def nested_checkouts(worktree: Path) -> Iterator[Path]:
+    """Submodules and untracked repositories, whose objects go when the worktree does."""
+    paths = [entry.path for entry in staged(worktree) if entry.is_submodule]
+    for path in dict.fromkeys([*paths, *status(worktree).changed]):
+        if (worktree / path / ".git").exists() and not (worktree / path).is_symlink():
+            yield worktree / path
+            yield from nested_checkouts(worktree / path)

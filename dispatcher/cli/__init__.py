@@ -9,7 +9,7 @@ import sys
 VERBS = (
     *("new", "lint", "render", "send", "fleet"),
     *("wait", "status", "peek", "say", "answer", "interrupt", "resubmit", "resume", "close"),
-    *("audit", "init", "doctor", "demo"),
+    *("prune", "audit", "init", "doctor", "demo"),
 )
 
 

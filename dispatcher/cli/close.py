@@ -7,9 +7,7 @@ from dispatcher.cli.output import Json, print_json, say_out
 from dispatcher.ops.close import Closing, close
 
 Keep = Annotated[bool, typer.Option("--keep", help="Free the claim, and leave the pane and the files.")]
-Force = Annotated[
-    bool, typer.Option("--force", help="Close whatever the state, saving all work to a git ref.")
-]
+Force = Annotated[bool, typer.Option("--force", help="Close whatever the state, saving all work first.")]
 
 
 def command(
@@ -29,10 +27,9 @@ def command(
 
 def closing_json(closing: Closing) -> dict[str, object]:
     last = closing.dispatch.as_json() if closing.dispatch else {"id": closing.id}
-    return last | {"closed": True, "saved": closing.saved, "kept": closing.kept}
+    return last | {"closed": True, "kept": closing.kept} | closing.rescue.as_json()
 
 
 def closing_text(closing: Closing) -> str:
     kept = ", ".join(f"{name} {getattr(closing.dispatch, name)}" for name in closing.kept)
-    saved = [f"its unsaved work is in {ref}" for ref in closing.saved]
-    return "\n".join([f"closed {closing.id}" + f"; kept {kept}" * bool(kept), *saved])
+    return "\n".join([f"closed {closing.id}" + f"; kept {kept}" * bool(kept), *closing.rescue.lines()])

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dispatcher import processes, tmux, work
+from dispatcher import processes, tmux
 from dispatcher.brief.compile import Place
 from dispatcher.errors import BadInput, PaneNotReady, Refused
 from dispatcher.git import Repo, git, git_maybe
@@ -13,6 +13,7 @@ from dispatcher.turns import composer
 from dispatcher.turns.deliver import clear_conversation, make_way
 from dispatcher.turns.seat import Seat, find_agent, launch_of, pane_folder
 from dispatcher.turns.verify import listed
+from dispatcher.workspace.status import Status, read_status
 
 FENCED = "fenced"
 
@@ -115,12 +116,17 @@ def attach(
     return seat, cursor
 
 
-def check_movable(repo: Repo, worktree: Path, start: str | None) -> work.Status:
-    """What `--fresh` asks of a worktree."""
-    from dispatcher import salvage
+def check_movable(repo: Repo, worktree: Path, start: str | None) -> Status:
+    """Refuse a worktree that `--fresh` could not move to another branch without loss."""
+    from dispatcher.workspace import strays, worktrees
+    from dispatcher.workspace.caches import Caches
 
-    now, strays = work.status(worktree), salvage.stray_commits(repo, worktree, left_behind=False)
-    if unsaved := [*now.changed, *(f"commit {sha[:12]}, on no branch" for sha in strays)]:
+    now = read_status(worktree)
+    caches = Caches(worktree)
+    unsaved = [*now.tracked, *(path for path in now.untracked if path not in caches)]
+    if git_dir := worktrees.git_dir_of(repo, worktree):
+        unsaved += [f"commit {commit[:12]}, on no branch" for commit in strays.at_head(repo, git_dir)]
+    if unsaved:
         raise Refused(
             f"--fresh needs a clean worktree, and {worktree} has {listed(unsaved)}; commit or remove that"
         )

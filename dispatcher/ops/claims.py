@@ -44,7 +44,7 @@ def never_sent(desk: Desk, marker: Marker) -> bool:
 def undo_stale(desk: Desk, marker: Marker) -> None:
     """Undo the claim of a `send` that died before recording its intent. The caller holds its lock."""
     # Someone may have worked there since.
-    saved = teardown.roll_back(desk.repo, marker, save=True)
+    saved = teardown.roll_back(desk.repo, marker)
     audit.record(desk.repo, "stale-claim-undone", marker.id, saved=saved)
 
 
@@ -124,7 +124,7 @@ def stake(desk: Desk, project: Project, brief: Compiled, pane: Pane | None) -> I
             yield staked
         except BaseException as error:
             if staked and staked.marker and not staked.stands:
-                teardown.roll_back(repo, staked.marker, save=False)
+                teardown.roll_back(repo, staked.marker)
             if isinstance(error, DispatchError):
                 _log_refusal(desk, brief, error)
             raise

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import salvage, work
 from dispatcher.errors import BadInput, Finding, Refused
+from dispatcher.git import git_maybe
 from dispatcher.ops import teardown
 from dispatcher.ops.desk import Desk, Folder, Ref, id_of, open_desk
 from dispatcher.ops.status import describe
@@ -20,7 +20,8 @@ from dispatcher.store.ledger import Stage
 from dispatcher.turns import composer, verify
 from dispatcher.turns.report import Dispatch
 from dispatcher.turns.tracker import Tracker
-from dispatcher.workspace import worktrees
+from dispatcher.workspace import inventory, losses, rescue, worktrees
+from dispatcher.workspace.rescue import Rescue
 
 
 class Closing(NamedTuple):
@@ -28,12 +29,13 @@ class Closing(NamedTuple):
     dispatch: Dispatch | None  # As it last stood; None if its marker was damaged.
     saved: Sequence[str] = ()  # Refs that hold what would have been lost.
     kept: Sequence[str] = ()  # Of "pane", "worktree" and "branch", those still there.
+    rescue: Rescue = Rescue()  # Those refs, and the files and folders that were kept outside git.
 
 
 def close(*dispatches: Ref, keep: bool = False, force: bool = False, cwd: Folder = None) -> list[Closing]:
     """All are closed, or none. Only a pane or worktree that `send` made is removed, and neither with `keep`.
 
-    `force` closes a running turn too, and first saves unsaved work to git refs.
+    `force` closes a running turn too, and one with unsaved work. Work is always saved first.
     """
     with open_desk(cwd) as desk, contextlib.ExitStack() as held:
         ids = [*dict.fromkeys(map(id_of, dispatches))]
@@ -84,70 +86,66 @@ def _refuse_any_loss(desk: Desk, trackers: list[Tracker], reports: list[Dispatch
     if findings:
         raise Refused(
             "refused: nothing was closed. Have the agent commit, or use --keep to leave the files, "
-            "or --force to save them to a git ref.",
+            "or --force to save them and close.",
             findings,
         )
 
 
 def _uncopied_output(tracker: Tracker) -> list[str]:
+    """Return the output's path, if it was neither copied nor committed as it is now."""
     path, worktree = tracker.marker.output_path, Path(tracker.marker.worktree)
     if not path or not (worktree / path).is_file():
         return []
-    copied = tracker.ledger.output(path) == (
-        tracker.marker.token,
-        audit.digest((worktree / path).read_bytes()),
-    )
-    return [] if copied else [path]
-
-
-def _output_only_here(tracker: Tracker) -> list[str]:
-    """Its copy may have been moved on purpose, so this is saved, and is no reason to refuse."""
-    marker, path = tracker.marker, tracker.marker.output_path
-    at_risk = path and "worktree" in marker.made and Path(marker.worktree, path).is_file()
-    return [path] if path and at_risk and not (tracker.repo.main / path).exists() else []
+    if tracker.ledger.output(path) == (tracker.marker.token, audit.digest((worktree / path).read_bytes())):
+        return []
+    committed = git_maybe(worktree, "rev-parse", "-q", "--verify", f"HEAD:{path}")
+    if committed and committed == git_maybe(worktree, "hash-object", "--", path):
+        return []
+    return [path]
 
 
 def _unsaved(tracker: Tracker) -> list[Finding]:
-    """What removing the worktree would lose."""
+    """Return the reasons not to remove the worktree. What is saved does not depend on them."""
     repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
     if "worktree" not in marker.made:
         return []
-    strays = [sha[:12] for sha in salvage.stray_commits(repo, worktree, given=marker.start_commit)]
-    files: list[str] = []
-    worktrees.relink(repo, worktree)
+    try:
+        strays = losses.find(repo, marker, inventory.load(repo, marker.token)).stray_work
+    except losses.Obstacle as obstacle:
+        if obstacle.cause is losses.Cause.HALF_MADE:
+            return []
+        return [
+            Finding(obstacle.cause.value, f"{worktree} cannot be removed, since {obstacle}; {obstacle.fix}")
+        ]
+    found = []
     if worktrees.is_checkout(repo, worktree):
-        turn = tracker.ledger.turn(marker.token, 1)
-        # What `setup` made can be made again.
-        start = tracker.baseline(turn) if turn else work.Baseline(None, {})
-        changed = work.uncommitted(worktree, start, work.every_change(worktree))
-        files = [path for path in changed if path != marker.output_path] + _uncopied_output(tracker)
-        for nested in salvage.nested_checkouts(worktree):
-            name = nested.relative_to(worktree)
-            strays += [f"{sha[:12]} in {name}" for sha in salvage.own_unpushed(nested)]
-            files += work.since(worktree, start, [f"{name}/{path}" for path in work.every_change(nested)])
-    found = [Finding("uncommitted", verify.listed(files))] if files else []
+        files = [path for path in tracker.unsaved_files() if path != marker.output_path]
+        files += _uncopied_output(tracker)
+        if files:
+            found.append(Finding("uncommitted", verify.listed(files)))
     if strays:
         found.append(Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}"))
     return found
 
 
 def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing:
-    repo, marker, worktree, saved = tracker.repo, tracker.marker, Path(tracker.marker.worktree), []
+    repo, marker = tracker.repo, tracker.marker
+    removes_worktree = "worktree" in marker.made and not keep
+    saved = Rescue()
     if keep or "pane" not in marker.made:
         _withdraw_our_text(tracker)
     _end_watcher(last, marker.token)
     with locked(repo, Lock.CLOSING.of(marker.id)):
         if not keep:
             teardown.end_pane(repo, marker)
-            if "worktree" in marker.made:
-                worktrees.end_preparation(worktree)
-            # Looked at again, now that the agent and its background work can write no more.
-            if (output := _output_only_here(tracker)) or _unsaved(tracker):
-                saved = salvage.save(repo, worktree, marker.id, output or _uncopied_output(tracker))
-        audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, saved=saved)
+        if removes_worktree:
+            worktrees.end_preparation(Path(marker.worktree))
+            # Only now can the agent and its background work write no more.
+            saved = rescue.save(repo, marker)
+        audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, **saved.as_json())
+        if removes_worktree:
+            rescue.remove(repo, marker, saved)
         if not keep:
-            if "worktree" in marker.made:
-                worktrees.remove(repo, worktree)
             teardown.remove_branch(repo, marker)
         teardown.free_claim(repo, marker)
     there = {
@@ -155,9 +153,8 @@ def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing
         "worktree": os.path.isdir(marker.worktree),
         "branch": marker.branch and worktrees.branch_tip(repo, marker.branch),
     }
-    return Closing(
-        marker.id, last._replace(watcher_pid=None), saved, [name for name, found in there.items() if found]
-    )
+    kept = [name for name, found in there.items() if found]
+    return Closing(marker.id, last._replace(watcher_pid=None), saved.refs, kept, saved)
 
 
 def _withdraw_our_text(tracker: Tracker) -> None:

@@ -17,8 +17,10 @@ from dispatcher.project import Project
 from dispatcher.runtimes.base import Runtime
 from dispatcher.store import audit, markers
 from dispatcher.store.files import state_dir
+from dispatcher.workspace import kept
 
 _ANSWER_S = 60
+_MUCH_KEPT = 500_000_000  # Bytes.
 _INSTALL = "brew install" if sys.platform == "darwin" else "sudo apt-get install"
 
 
@@ -121,6 +123,18 @@ def _project() -> Iterator[Check]:
         for check, names in concerned.items()
     )
     yield _state(project)
+    yield from _saved_work(project)
+
+
+def _saved_work(project: Project) -> Iterator[Check]:
+    try:
+        size = sum(item.size for item in kept.everything(project.repo))
+    except DispatchError as error:
+        yield _fault("saved work", error)
+        return
+    if size >= _MUCH_KEPT:
+        fix = "`dispatch-ticket prune` lists it, and deletes it with --yes"
+        yield Check("saved work", Health.NOTE, f"{kept.size_text(size)} is kept from closed dispatches", fix)
 
 
 def _state(project: Project) -> Check:

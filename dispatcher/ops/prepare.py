@@ -12,7 +12,7 @@ from dispatcher.project import Project
 from dispatcher.store import audit
 from dispatcher.store.markers import UNREADY, Marker
 from dispatcher.turns.seat import find_agent
-from dispatcher.workspace import worktrees
+from dispatcher.workspace import inventory, worktrees
 from dispatcher.workspace.status import read_status
 
 
@@ -20,7 +20,7 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> str | No
     """Make it if it is missing. Returns its commit, if it holds nothing but what git checked out."""
     repo, worktree = project.repo, Path(marker.worktree)
     if UNREADY in marker.made:  # A `resume` was killed while it made the worktree.
-        saved = teardown.give_up_worktree(repo, marker, save=True)
+        saved = teardown.give_up_worktree(repo, marker)
         audit.record(repo, "rollback", marker.id, error="its worktree was half made", saved=saved)
     if worktree.exists() and worktrees.is_checkout(repo, worktree):
         return None
@@ -32,14 +32,17 @@ def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> str | No
     if marker.branch and tip:
         check_branch_is_free(repo, marker.branch, worktree)
     head, new_branch = tip or marker.start_commit, bool(marker.branch and not tip)
-    amend(made=tuple({"worktree", UNREADY, *["branch"] * new_branch, *marker.made}))
+    inventory.forget(repo, marker.token)  # That of a worktree which `resume` makes again.
+    marker = amend(made=tuple({"worktree", UNREADY, *["branch"] * new_branch, *marker.made}))
     with contextlib.ExitStack() as undo:
-        undo.callback(teardown.give_up_worktree, repo, marker, save=False)
+        undo.callback(teardown.give_up_worktree, repo, marker)
         hooked = worktrees.create(repo, worktree, marker.branch, head, new_branch)
         if setup := project.config.setup:
             env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main)}
             env["DISPATCH_WORKTREE"] = str(worktree)
             worktrees.run_in(worktree, "the config's `setup` command", [setup], env)
+        if hooked or setup:
+            inventory.record(repo, marker.token, worktree)
         undo.pop_all()
     return None if hooked or setup else head
 

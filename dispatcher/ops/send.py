@@ -180,7 +180,7 @@ def conclude(delivery: Delivery) -> Dispatch:
     if turn.number > 1 or not progress.unknown_command:
         return result
     composer.withdraw(tracker.seat, progress.cursor, delivery.ours)
-    saved = teardown.roll_back(tracker.repo, tracker.marker, save=result.dirty or bool(result.commits))
+    saved = teardown.roll_back(tracker.repo, tracker.marker)
     audit.record(tracker.repo, "rollback", result.id, error=result.detail, saved=saved)
     return result._replace(
         detail=f"{result.detail}. No turn ran, and the dispatch was rolled back", attach=None

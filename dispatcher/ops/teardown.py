@@ -7,11 +7,12 @@ import signal
 from pathlib import Path
 
 from dispatcher import tmux
-from dispatcher.git import Repo, git_maybe, git_text
+from dispatcher.git import Repo, git_maybe
 from dispatcher.ops import placed
 from dispatcher.polling import changes
+from dispatcher.printable import inert
 from dispatcher.processes import Process, family, lineage
-from dispatcher.store import markers
+from dispatcher.store import audit, markers
 from dispatcher.store.files import Lock, lock_path, locked, state_dir
 from dispatcher.store.markers import Marker
 from dispatcher.turns.seat import launch_of, pane_folder
@@ -58,6 +59,9 @@ def remove_branch(repo: Repo, marker: Marker) -> None:
 
 def free_claim(repo: Repo, marker: Marker) -> None:
     """The caller holds the dispatch's lock."""
+    from dispatcher.workspace import inventory
+
+    inventory.forget(repo, marker.token)
     with locked(repo, Lock.TURNS.of(marker.id)):
         markers.path_of(repo, marker.id).unlink(missing_ok=True)
         for lock in (state_dir(repo) / "locks").glob(f"{marker.token}-*.watcher"):
@@ -68,29 +72,32 @@ def free_claim(repo: Repo, marker: Marker) -> None:
         marker.pane.label({"@dispatch_id": None, "@dispatch_state": None})
 
 
-def give_up_worktree(repo: Repo, marker: Marker, save: bool) -> list[str]:
-    """Remove one that no agent has had. With `save`, its changes go to the refs returned."""
-    from dispatcher import salvage, work
-    from dispatcher.workspace import worktrees
+def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
+    """Save and remove a worktree in which no turn has run. Return the refs that were saved."""
+    import logging
 
-    worktree, saved = Path(marker.worktree), []
-    worktrees.end_preparation(worktree)
-    if save and worktrees.is_checkout(repo, worktree):
-        # With no index, its files were never all checked out, and nobody has worked there.
-        filled = (worktree / git_text(worktree, "rev-parse", "--git-path", "index")).exists()
-        if filled and (work.every_change(worktree) or salvage.stray_commits(repo, worktree)):
-            saved = salvage.save(repo, worktree, marker.id, [])
-    worktrees.remove(repo, worktree)
-    return saved
+    from dispatcher.workspace import rescue, worktrees
+
+    worktrees.end_preparation(Path(marker.worktree))
+    saved = rescue.save(repo, marker)
+    if saved.lines():
+        audit.record(repo, "save", marker.id, **saved.as_json())
+    rescue.remove(repo, marker, saved)
+    # A rollback may end in any error, or in none, so this goes to stderr by itself.
+    for line in saved.lines():
+        logging.getLogger("dispatcher").warning("%s", inert(f"{marker.id} was rolled back: {line}"))
+    return saved.refs
 
 
-def roll_back(repo: Repo, marker: Marker, save: bool) -> list[str]:
-    """As if the `send` had not been. With `save`, changes in its worktree go to the refs returned."""
+def roll_back(repo: Repo, marker: Marker) -> list[str]:
+    """Undo a `send`. Return the refs that hold what was in its worktree."""
     with locked(repo, Lock.CLOSING.of(marker.id)):
         end_pane(repo, marker)
-        saved = give_up_worktree(repo, marker, save) if "worktree" in marker.made else []
+        saved = give_up_worktree(repo, marker) if "worktree" in marker.made else []
         if marker.moved_from:
-            git_maybe(Path(marker.worktree), "checkout", "-q", marker.moved_from, "--")
+            git_maybe(
+                Path(marker.worktree), "checkout", "-q", "--no-overwrite-ignore", marker.moved_from, "--"
+            )
         remove_branch(repo, marker)
         free_claim(repo, marker)
     return saved

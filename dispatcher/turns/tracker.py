@@ -60,13 +60,11 @@ class Tracker:
 
     def unsaved_files(self) -> list[str]:
         """The files that no commit holds, in nested repositories too, less what `setup` made."""
-        from dispatcher import salvage
-
         worktree = Path(self.marker.worktree)
         turn = self.ledger.turn(self.marker.token, 1)
         start = self.baseline(turn) if turn else work.Baseline(None, {})
         files = work.uncommitted(worktree, start, work.every_change(worktree))
-        for nested in salvage.nested_checkouts(worktree):
+        for nested in work.nested_checkouts(worktree):
             name = nested.relative_to(worktree)
             files += work.since(worktree, start, [f"{name}/{path}" for path in work.every_change(nested)])
         return files

@@ -10,6 +10,8 @@ from dispatcher.errors import BadInput
 from dispatcher.fence import linked_worktrees
 from dispatcher.git import Repo, environment, git, git_maybe, git_text
 from dispatcher.store.files import locked, write_whole
+from dispatcher.workspace import folders
+from dispatcher.workspace.gitdirs import GitDir
 
 _IGNORE_ALL = b"# Worktrees of dispatch-ticket.\n*\n"
 _SETUP_OUTPUT_SHOWN = 1500
@@ -134,24 +136,25 @@ def end_preparation(worktree: Path) -> None:
     processes.end_marked(_PREPARING, str(worktree))
 
 
+def git_dir_of(repo: Repo, worktree: Path) -> GitDir | None:
+    """Return the folder in which git keeps the worktree's HEAD and index, if git knows the worktree."""
+    name = dict(linked_worktrees(str(repo.common_dir))).get(os.path.realpath(worktree))
+    return GitDir(repo.common_dir / "worktrees" / name) if name else None
+
+
 def relink(repo: Repo, worktree: Path) -> None:
     """Make a checkout again of one that was deleted and then written to, so that its files can be saved."""
-    name = dict(linked_worktrees(str(repo.common_dir))).get(str(worktree))
-    if name and worktree.is_dir() and any(worktree.iterdir()) and not os.path.lexists(worktree / ".git"):
-        write_whole(
-            worktree / ".git", os.fsencode(f"gitdir: {repo.common_dir / 'worktrees' / name}\n"), 0o666
-        )
+    git_dir = git_dir_of(repo, worktree)
+    if git_dir and not os.path.lexists(worktree / ".git"):
+        write_whole(worktree / ".git", os.fsencode(f"gitdir: {git_dir.path}\n"), 0o666)
 
 
-def remove(repo: Repo, worktree: Path) -> None:
+def forget(repo: Repo, worktree: Path) -> None:
+    """Delete git's records of a worktree whose folder is gone."""
     with locked(repo, "worktrees") as lock:
-        if is_checkout(repo, worktree):
-            git(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree), lock=lock)
-        else:
-            # Deleted by hand, or never finished. Files that git does not know as its own stay.
-            with contextlib.suppress(OSError):
-                worktree.rmdir()
+        if git_dir := git_dir_of(repo, worktree):
             git_maybe(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree), lock=lock)
+            folders.delete(git_dir.path)  # git gives up on one that is damaged or read-only.
         _unhide(repo, worktree)
 
 
@@ -160,8 +163,9 @@ def remove_branch_if_unused(repo: Repo, branch: str, start: str | None) -> bool:
     with locked(repo, "worktrees") as lock:
         if not start or branch_tip(repo, branch) != start:
             return False
+        keepers = ("refs/heads", "refs/tags", "refs/remotes")
         holders = git_text(
-            repo.main, "for-each-ref", "--count=2", "--format=%(refname)", f"--contains={start}"
+            repo.main, "for-each-ref", "--count=2", "--format=%(refname)", f"--contains={start}", *keepers
         )
         return (
             len(holders.split()) > 1
