@@ -50,12 +50,15 @@ class GitDir:
         return found
 
     @contextlib.contextmanager
-    def scratch_index(self) -> Iterator[dict[str, str]]:
-        """Yield the environment in which git uses a copy of the index, without its files in conflict."""
+    def scratch_index(self, of: "GitDir | None" = None) -> Iterator[dict[str, str]]:
+        """Yield the environment in which git uses a copy of the index, without its files in conflict.
+
+        `of` is a worktree's git folder, whose index is taken in place of this one's.
+        """
         with tempfile.TemporaryDirectory(prefix="dispatch-ticket-") as folder:
             env = {"GIT_INDEX_FILE": f"{folder}/index"}
             with contextlib.suppress(FileNotFoundError):
-                shutil.copy(self.path / "index", folder)
+                shutil.copy((of or self).path / "index", folder)
             if unmerged := self.run("ls-files", "-z", "--unmerged", env=env):
                 # Mode 0 removes an entry.
                 removals = re.sub(r"(^|\0)\d+ ", r"\g<1>0 ", unmerged)

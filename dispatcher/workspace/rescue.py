@@ -141,6 +141,8 @@ def _keep_whole(repo: Repo, marker: Marker, obstacle: Obstacle, name: str, rescu
     try:
         if git_dir:
             commits = losses.own_strays(repo, marker, git_dir).every
+            if staged := saved_refs.commit_staged(repo, git_dir):
+                commits.append(staged)
             rescue.refs += saved_refs.save_commits(repo, commits, kept.REFS + name)
             # It holds the index, and the commits of submodules.
             folders.duplicate(git_dir.path, folder / "git")

@@ -1,5 +1,6 @@
 """Writing a checkout's unsaved work as a commit, and putting that under a ref of the main repository."""
 
+import contextlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +54,18 @@ def save_commits(repo: Repo, commits: list[str], ref: str) -> list[str]:
         refs.append(f"{ref}-{number}")
         git(repo.main, "update-ref", refs[-1], tip)
     return refs
+
+
+def commit_staged(repo: Repo, git_dir: GitDir) -> str | None:
+    """Commit the index of a damaged worktree, if it can be read and differs from HEAD."""
+    shared = GitDir(repo.common_dir)
+    if not (git_dir.path / "index").exists():
+        return None
+    with contextlib.suppress(GitError), shared.scratch_index(of=git_dir) as env:
+        tree = shared.run("write-tree", env=env)
+        if tree != git_dir.resolve("HEAD^{tree}"):
+            return shared.run("commit-tree", "--no-gpg-sign", "-m", "What was staged", tree, env=_SAVER)
+    return None
 
 
 def _tips(git_dir: GitDir, commits: list[str]) -> list[str]:

@@ -102,7 +102,9 @@ def _left_behind(git_dir: GitDir, visited: list[str], held: list[str], holders: 
     loose = _reachable(git_dir, visited, [*held, *logged], holders)
     if not loose:
         return []
-    others = _describe(git_dir, set(visited) - set(loose))
+    # An ancestor of a commit is no version of it.
+    successors = _reachable(git_dir, visited, loose, ())
+    others = _describe(git_dir, set(visited) & set(successors))
     return [
         commit.id
         for commit in _describe(git_dir, loose)

@@ -34,7 +34,7 @@ PLACES = {
     "submodule, edited": f"{PUT}> vendor/dep/a.py",
     "submodule, committed": f"cd vendor/dep && {COMMIT} && git checkout -q HEAD~1",
     "ignored in submodule": f"{PUT}> vendor/dep/.env",
-    "behind a link": f'mkdir -p ../../outside && {PUT} "../../outside/$NAME" && ln -s ../../outside "./$NAME"',
+    "behind a link": f'mkdir -p ~/outside && ln -s ~/outside "./$NAME" && {PUT} "./$NAME/$NAME"',
 }
 GIT_DIR = "$(git rev-parse --absolute-git-dir)"
 DAMAGE = [
@@ -84,8 +84,8 @@ def test_every_byte_is_found_again(seed, tmp_path, monkeypatch):
     found = in_git + "".join(map(site.bytes_in, named))
     if rescue.left_at:
         found += site.bytes_in(rescue.left_at) + site.bytes_in(site.main / ".git/worktrees")
-    if rescue.left_at or rescue.moved_to:
-        # The index that stays with the folder names what was staged.
+    if rescue.left_at or damage.endswith("/index"):
+        # No ref holds what was staged: the index still does, or else it was destroyed.
         found += site.git("cat-file --batch --batch-all-objects")
     assert [place for place in planted if planted[place] not in found] == []
     if "vendor/dep" not in damage:
