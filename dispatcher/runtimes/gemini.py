@@ -46,6 +46,7 @@ from dispatcher.runtimes.base import (
     read_object,
     size_of,
     split_command,
+    time_of,
 )
 from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
@@ -83,6 +84,10 @@ _SETTLED_S = 0.1
 _FRAME_S = 0.05
 # While Gemini CLI draws a large prompt, its title still says Ready.
 _TITLE_LAG_S = 30
+# The notice that a reply was cut off or refused, for any finish reason but STOP.
+_CUT_OFF = r"⚠\ufe0f?\s+(Response (?:truncated|stopped) .*)"
+# That notice comes just before its reply. An empty reply is not recorded, and is asked for again this late.
+_RETRY_S = 1
 # An Enter that comes within 30 ms of text is a newline, unless a key such as End lies between.
 _SUBMIT_ANSWER = f"\x05{ENTER}"
 
@@ -101,8 +106,7 @@ class GeminiCli(Runtime):
     executable = "gemini"
     tested_version = "0.72.0"
     install_command = "npm install -g @google/gemini-cli"
-    shell_marks = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL")
-    setting_prefixes = ("GEMINI_", "GOOGLE_")
+    shell_marks = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", _FENCE_VARIABLE)
     edit_tools: Mapping[str, tuple[str, str | None]] = dict.fromkeys(
         ("write_file", "replace"), ("file_path", None)
     )
@@ -654,11 +658,11 @@ def _events(record: Record, cursor: Cursor, awaited: Encoded | None) -> tuple[li
         if text and _opening(_as_typed(record)) in (cursor.get("typed"), ours):
             return _prompt(record, cursor, awaited)
         # A tool's result. That of a cancelled one follows the end of its turn.
-        return [Reply()] if prompt and not text and not cursor.get("ended") else [], {}
+        return [Reply()] if prompt and not text and not cursor.get("ended") else [], {"cut_off": ""}
     if kind == "gemini" and prompt:
         if not (calls := record.get("toolCalls")):
             # No record ends a turn. This one does unless tool calls are added to it, which the title tells.
-            return [Reply(text), Ended(State.DONE)], {"calling": False, "unanswered": False}
+            return [Reply(text), _end(record, cursor)], {"calling": False, "unanswered": False}
         asked = [
             one for call in calls if call["name"] == "ask_user" for one in call["args"].get("questions", ())
         ]
@@ -668,7 +672,16 @@ def _events(record: Record, cursor: Cursor, awaited: Encoded | None) -> tuple[li
             "questions": asked,
             "calling": not cancelled,
         }
+    if kind == "info" and (cut_off := re.match(_CUT_OFF, text)):
+        return [], {"cut_off": cut_off[1], "cut_off_at": time_of(record)}
     return _notice(kind, text, cursor) if kind in ("info", "warning", "error") else ([], {})
+
+
+def _end(reply: Record, cursor: Cursor) -> Ended:
+    """Return how a turn ends whose last reply this is."""
+    if cursor.get("cut_off") and time_of(reply) - cursor["cut_off_at"] < _RETRY_S:
+        return Ended(State.FAILED, f"the model's reply was cut off ({cursor['cut_off']}); `say` continues it")
+    return Ended(State.DONE)
 
 
 def _prompt(record: Record, cursor: Cursor, awaited: Encoded | None) -> tuple[list[Event], Cursor]:
@@ -692,6 +705,7 @@ def _prompt(record: Record, cursor: Cursor, awaited: Encoded | None) -> tuple[li
         "calling": False,
         "unanswered": True,
         "error": "",
+        "cut_off": "",
     }
     return [Prompt(typed, fault)], _knowing(cursor, session=session) | learnt
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import yaml
-from rig.model import Hold, Say, Shell, Write
+from rig.model import CutOff, Hold, Refuse, Say, Shell, Write
 
 ID = "builder-t-1"
 
@@ -81,3 +81,14 @@ def test_a_resumed_and_kept_pane_takes_the_next_ticket_afresh(world):
     assert (done["state"], done["branch"], done["fenced"]) == ("done", "t-2", world.agent.fenced)
     assert world.agent.ran_skill(world.model.requests[-1], "implement")
     assert "4711" not in world.model.requests[-1].text
+
+
+def test_a_reply_that_is_cut_off_or_refused_fails_its_turn_and_no_other(world):
+    # Several times over, since some agents ask again.
+    world.model.script(*[CutOff("half of")] * 8)
+    assert world.json("send", world.ticket(), "--wait", code=5)["state"] == "failed"
+    world.model.forget_scripts()
+    world.model.script(*[Refuse("I would rather")] * 8)
+    assert world.json("say", ID, "Go on.", "--wait", code=5)["state"] == "failed"
+    world.model.forget_scripts()
+    assert world.json("say", ID, "Try again.", "--wait")["state"] == "done"

@@ -14,6 +14,16 @@ class Say:
 
 
 @dataclass
+class CutOff(Say):
+    """A reply that ends at the limit on its length."""
+
+
+@dataclass
+class Refuse(Say):
+    """A reply that the provider's safety filter ends."""
+
+
+@dataclass
 class Tool:
     """A tool by the agent's own name for it."""
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from rig.model import Fail, Hold, Say, Shell, Tool, Write
+from rig.model import Fail, Hold, Refuse, Say, Shell, Tool, Write
 from rig.world import World, until
 
 from dispatcher import runtimes
@@ -216,3 +216,9 @@ def test_a_first_turn_that_it_dropped_is_resumed_and_an_interrupted_command_is_n
     stopped = world.json("interrupt", ID)
     assert (stopped["state"], stopped["turn"]) == ("interrupted", 2)
     assert world.json("say", ID, "go on", "--turn", 3, "--wait")["state"] == "done"
+
+
+def test_an_empty_refusal_that_the_retry_gets_past_is_no_failure(world):
+    world.model.script(Refuse(""), Say("at the second try"))
+    done = world.json("send", world.ticket(), "--wait")
+    assert (done["state"], done["reply"]) == ("done", "at the second try")

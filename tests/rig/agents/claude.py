@@ -3,7 +3,7 @@ import uuid
 
 from dispatcher.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
-from rig.model import Request, Say, Shell, Tool, Write
+from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
 
 KEY = "sk-ant-dummy-key-for-the-stub-model"
 
@@ -79,6 +79,7 @@ class Claude(AgentRig):
                 {"type": "content_block_stop", "index": index},
             ]
         reason = "end_turn" if all(isinstance(step, Say) for step in steps) else "tool_use"
+        reason = {CutOff: "max_tokens", Refuse: "refusal"}.get(type(steps[-1]), reason)
         events += [
             {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
             {"type": "message_stop"},

@@ -3,7 +3,7 @@ import uuid
 
 from dispatcher.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
-from rig.model import Request, Say, Shell, Tool, Write
+from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
 
 # Like all current models, it calls its tools from JavaScript.
 MODEL = "gpt-6.2-sol"
@@ -68,11 +68,15 @@ stream_max_retries = 0
     def respond(self, steps, body):
         response = {"id": f"resp_{uuid.uuid4().hex}"}
         usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
+        end = {"type": "response.completed", "response": response | {"usage": usage}}
+        if reason := {CutOff: "max_output_tokens", Refuse: "content_filter"}.get(type(steps[-1])):
+            end["type"] = "response.incomplete"
+            end["response"] |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
         return event_stream(
             [
                 {"type": "response.created", "response": response},
                 *({"type": "response.output_item.done", "item": _item(step)} for step in steps),
-                {"type": "response.completed", "response": response | {"usage": usage}},
+                end,
             ]
         )
 

@@ -2,7 +2,7 @@ import json
 
 from dispatcher.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
-from rig.model import Request, Say, Shell, Tool, Write
+from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
 
 POLICY = """\
 [[rule]]
@@ -70,7 +70,8 @@ class Gemini(AgentRig):
         return Request(prompts, ["\n".join(map(str, response.values())) for response in responses], body)
 
     def respond(self, steps, body):
-        candidate = {"content": {"role": "model", "parts": [*map(_part, steps)]}, "finishReason": "STOP"}
+        reason = {CutOff: "MAX_TOKENS", Refuse: "SAFETY"}.get(type(steps[-1]), "STOP")
+        candidate = {"content": {"role": "model", "parts": [*map(_part, steps)]}, "finishReason": reason}
         usage = {"promptTokenCount": 10, "candidatesTokenCount": 1, "totalTokenCount": 11}
         reply = {"candidates": [candidate], "usageMetadata": usage}
         # Side requests, such as for a summary, are not streamed.

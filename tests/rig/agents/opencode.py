@@ -3,7 +3,7 @@ import uuid
 
 from dispatcher.bundle import PLUGIN, SKILLS
 from rig.agents.base import AgentRig, event_stream
-from rig.model import Request, Say, Shell, Tool, Write
+from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
 
 
 class Opencode(AgentRig):
@@ -51,6 +51,7 @@ class Opencode(AgentRig):
             return {"id": "stub", "model": body["model"], "choices": [choice]}
 
         reason = "stop" if all(isinstance(step, Say) for step in steps) else "tool_calls"
+        reason = {CutOff: "length", Refuse: "content_filter"}.get(type(steps[-1]), reason)
         usage = {"usage": {"prompt_tokens": 10, "completion_tokens": 1}}
         deltas = [chunk(_delta(index, step)) for index, step in enumerate(steps)]
         return event_stream([*deltas, chunk({}, reason) | usage], named=False)
