@@ -19,15 +19,26 @@ class Finding(NamedTuple):
 
 
 class DispatchError(Exception):
-    """A failure whose message names the cause and the next step."""
+    """A failure whose message names the cause and the next step.
+
+    What another program printed may hold a secret, so it is given apart, as `output`. `message` and `str()`
+    include it, and are for the caller. `summary` does not, and is the one to log or store.
+    """
 
     exit_code = 2
 
     def __init__(
-        self, message: str, findings: Sequence[Finding] = (), warnings: Sequence[Finding] = ()
+        self,
+        summary: str,
+        findings: Sequence[Finding] = (),
+        warnings: Sequence[Finding] = (),
+        *,
+        output: str = "",
     ) -> None:
-        super().__init__(message)
-        self.message = message
+        self.summary = summary
+        self.output = output
+        self.message = f"{summary}. It said: {output}" if output else summary
+        super().__init__(self.message)
         self.findings = tuple(findings)
         self.warnings = tuple(warnings)
 

@@ -13,7 +13,7 @@ _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "G
 
 
 class GitError(BadInput):
-    """git failed; the message holds its own words."""
+    """git failed; `output` holds its own words."""
 
 
 def environment() -> dict[str, str]:
@@ -54,9 +54,8 @@ def git(
                 process.terminate()
             raise
     if process.returncode:
-        raise GitError(
-            f"`git {args[0]}` failed in {folder}: {' '.join(errors.decode(errors='replace').split())}"
-        )
+        said = " ".join(errors.decode(errors="replace").split())
+        raise GitError(f"`git {args[0]}` failed in {folder}", output=said)
     return output
 
 
@@ -99,7 +98,9 @@ class Repo(NamedTuple):
                 "--show-toplevel",
             )
         except GitError as error:
-            raise BadInput(f"not in a git checkout; run this inside your project ({error})") from None
+            raise BadInput(
+                "not in a git checkout; run this inside your project", output=error.output
+            ) from None
         if found.count("\n") > 2:
             raise BadInput(
                 f"the path {str(folder.resolve())!r} or its repository's has a line break; rename it"

@@ -24,9 +24,19 @@ _LISTED = (
     *("window_index", "pane_index", "pane_start_command", "window_name"),
 )
 
+# All that a server which we start gets from us: enough for tmux, its config and a person's shell.
+_SERVER_VARIABLES = (
+    *("HOME", "USER", "LOGNAME", "SHELL", "ZDOTDIR", "PATH", "LD_LIBRARY_PATH", "TMPDIR", "TZ"),
+    *("TMUX", "TMUX_TMPDIR", "TERM", "COLORTERM", "TERMINFO", "TERMINFO_DIRS", "EDITOR", "VISUAL"),
+    *("LANG", "LANGUAGE", "LOCPATH", "LOCALE_ARCHIVE", "LC_ALL", "LC_COLLATE", "LC_CTYPE"),
+    *("LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"),
+    *("XDG_CONFIG_DIRS", "XDG_DATA_DIRS"),
+)
+
 
 class TmuxError(BadInput):
-    """tmux failed; the message holds its own words."""
+    """tmux failed; `output` holds its own words."""
 
 
 class NoServer(TmuxError):
@@ -63,13 +73,14 @@ def _run(
     said = result.stderr.decode(errors="replace").strip()
     if "Operation not permitted" in said:
         raise TmuxError(
-            f"tmux is blocked here, as inside an agent's sandbox ({said}). Run this outside the sandbox, "
-            "or have a person allow it; for Codex: `--sandbox danger-full-access`"
+            "tmux is blocked here, as inside an agent's sandbox. Run this outside the sandbox, "
+            "or have a person allow it; for Codex: `--sandbox danger-full-access`",
+            output=said,
         )
     if re.match(r"no server running|error connecting to|server exited|lost server", said):
-        raise NoServer(f"no tmux server ({said}); start one, name it with --socket, or leave out --pane")
+        raise NoServer("no tmux server; start one, name it with --socket, or leave out --pane", output=said)
     if result.returncode:
-        raise TmuxError(f"tmux failed: {said}")
+        raise TmuxError("tmux failed", output=said)
     return result.stdout.decode(errors="replace")
 
 
@@ -90,7 +101,7 @@ class Pane(NamedTuple):
                 ["display-message", "-p", facts], ["capture-pane", "-p", "-e", "-S", str(-history)]
             )
         except TmuxError as error:
-            if isinstance(error, NoServer) or "can't find" in error.message or "no current" in error.message:
+            if isinstance(error, NoServer) or "can't find" in error.output or "no current" in error.output:
                 return None
             raise
         first, _, styled = output.removesuffix("\n").partition("\n")
@@ -203,21 +214,23 @@ def list_panes(socket: str | None) -> list[Listed]:
     return _listed(socket, "list-panes", "-a", "-F", _FORMAT)
 
 
-def open_window(
-    socket: str | None, session: str, name: str, command: Sequence[str], env: Mapping[str, str]
-) -> Pane:
-    """A window that takes nobody's focus. `env` is for the server, if one has to be started."""
+def open_window(socket: str | None, session: str, name: str, command: Sequence[str]) -> Pane:
+    """Open a window that takes nobody's focus, and a server if there is none."""
+    env = {variable: os.environ[variable] for variable in _SERVER_VARIABLES if variable in os.environ}
     # tmux would expand, replace or escape the rest, and the name could not be found again.
     session = re.sub(r"[^\w @+/-]", "_", session)
     if socket and not os.path.isdir(os.path.dirname(os.path.abspath(socket))):
         raise BadInput(f"the folder of the socket {socket} does not exist; make it, or name another socket")
     window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
-    ways = ["new-window", "-t", f"={session}:"], ["new-session", "-s", session, *_NEW_SESSION_SIZE]
+    # With -E, `update-environment` copies nothing of ours into the session.
+    ways = ["new-window", "-t", f"={session}:"], ["new-session", "-E", "-s", session, *_NEW_SESSION_SIZE]
     for where in ways * _WINDOW_ATTEMPTS:
         try:
             if opened := _listed(socket, *where, *window, env=env):
                 return opened[0].pane
-            cause = "check that its socket's folder can be written"
+            cause = TmuxError("check that its socket's folder can be written")
         except TmuxError as error:
-            cause = error.message  # Someone else may have just made the session, or closed its last window.
-    raise TmuxError(f"tmux could not open a window in session {session!r}: {cause}")
+            cause = error  # Someone else may have just made the session, or closed its last window.
+    raise TmuxError(
+        f"tmux could not open a window in session {session!r}: {cause.summary}", output=cause.output
+    )

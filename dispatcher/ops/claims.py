@@ -138,7 +138,7 @@ def _log_refusal(desk: Desk, brief: Compiled, error: DispatchError) -> None:
             desk.repo,
             "refusal",
             brief.id,
-            error=error.message,
+            error=error.summary,
             findings=findings,
             sha256=audit.digest(brief.text),
         )

@@ -1,21 +1,21 @@
 """From a claim to an agent at its composer: branch, worktree, window, agent."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import fence, git, processes, runtimes, tmux
+from dispatcher import fence, runtimes, tmux
 from dispatcher.errors import BadInput, PaneNotReady
-from dispatcher.ops import placed
+from dispatcher.ops import environment, placed
 from dispatcher.ops.attach import FENCED, seated
+from dispatcher.ops.handover import Program, open_handover
 from dispatcher.polling import at_most_every, poll
 from dispatcher.processes import Process
 from dispatcher.project import Project, Role
 from dispatcher.runtimes.base import Agent, Cursor, Launch, Runtime
-from dispatcher.store.files import state_folder, write_whole
+from dispatcher.store.files import state_folder
 from dispatcher.store.markers import Marker
 from dispatcher.turns import composer
 from dispatcher.turns.seat import Gone, InDialog, Seat, find_agent
@@ -80,25 +80,13 @@ def open_seat(
     placed.note(folder, worktree, command.placed)
     if command.fenced:
         (folder / FENCED).touch()
-    env = _persons_environment()
-    passed = ("PATH", *choice.runtime.setting_prefixes)
-    exported = {key: value for key, value in env.items() if key.startswith(passed) and key.isidentifier()}
-    # A script, so that no word of it passes through tmux's parser, or its limit on a command's length.
-    script = [
-        'rm -f -- "$0"  # It may hold keys.',
-        # If the agent dies, its last words stay for `peek`.
-        f'{shlex.quote(tmux.executable())} set-option -p -t "$TMUX_PANE" remain-on-exit on',
-        f"cd {shlex.quote(str(worktree))} || exit",
-        shlex.join(["unset", *runtimes.shell_marks()]),
-        shlex.join(["export", *(f"{key}={value}" for key, value in {**exported, **command.env}.items())]),
-        shlex.join(["exec", choice.executable, *command.args]),
-    ]
-    write_whole(folder / "start", os.fsencode("\n".join(script) + "\n"), durable=False)
-    start = ["/bin/sh", str(folder / "start")]
-    pane = tmux.open_window(socket, marker.workspace or "dispatch", marker.id, start, env)
+    variables = {**environment.for_agent(worktree), **command.env}
+    program = Program([choice.executable, *command.args], worktree, variables)
+    with open_handover(folder) as handover:
+        pane = tmux.open_window(socket, marker.workspace or "dispatch", marker.id, handover.command)
+        pane.label({"remain-on-exit": "on"})  # If the agent dies, its last words stay for `peek`.
+        handover.give(program, pane.pid, _START_S)
     amend(socket=pane.socket)
-    # Until the script has become the agent, a search of the pane's processes would be wasted.
-    poll(lambda: processes.argv(pane.pid) != start, _START_S, shortest_pause=0.005)
     poll(lambda: find_agent(pane) or not Process.of(pane.pid), _START_S, shortest_pause=0.02)
     if not (found := find_agent(pane)):
         raise _died(choice.runtime, pane)
@@ -115,21 +103,10 @@ def check_fence(seat: Seat) -> tuple[str, ...]:
     )
 
 
-def _persons_environment() -> dict[str, str]:
-    """Ours, without what an agent's shell adds: its marks, and the git settings that turn hooks off."""
-    env, marks = git.environment(), runtimes.shell_marks()
-    added = (
-        ("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_EDITOR")
-        if env.keys() & marks
-        else ()
-    )
-    return {key: value for key, value in env.items() if key not in marks and not key.startswith(added)}
-
-
 def _died(runtime: Runtime, pane: tmux.Pane) -> PaneNotReady:
     screen = pane.look(history=50)
     said = " ".join(screen.tail(8).split()) if screen else "nothing"
-    return PaneNotReady(f"{runtime.title} did not start; check the role's model and args. It said: {said}")
+    return PaneNotReady(f"{runtime.title} did not start; check the role's model and args", output=said)
 
 
 def await_composer(seat: Seat, ready: Callable[[], Cursor], when_ready: float) -> Cursor | None:

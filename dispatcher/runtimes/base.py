@@ -156,8 +156,6 @@ class Runtime(Protocol):
     install_command: str
     # Variables that the agent sets in its tools' shells, and no person does.
     shell_marks: Sequence[str] = ()
-    # How the variables that configure the agent begin. A launch is given the caller's.
-    setting_prefixes: tuple[str, ...] = ()
     # Each file-editing tool: (key of its input, a pattern whose group is a path or None for the whole).
     edit_tools: Mapping[str, tuple[str, str | None]] = {}
     # The longest that the record and `activity` may trail a submit or a turn's end.

@@ -79,7 +79,6 @@ class ClaudeCode(Runtime):
         *("CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_ENTRYPOINT"),
         *("CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_EXECPATH"),
     )
-    setting_prefixes = ("ANTHROPIC_", "CLAUDE_CODE_", "CLAUDE_CONFIG_DIR")
     edit_tools: Mapping[str, tuple[str, str | None]] = _EDIT_TOOLS | {"NotebookEdit": ("notebook_path", None)}
 
     def is_process(self, argv: Sequence[str]) -> bool:

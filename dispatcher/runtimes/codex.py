@@ -85,7 +85,6 @@ class Codex(Runtime):
         *("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI"),
         *("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
     )
-    setting_prefixes = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_")
     edit_tools: Mapping[str, tuple[str, str | None]] = {"apply_patch": ("command", _PATCHED_PATH)}
     false_busy_s = 0.5  # Its title spins as it opens the thread that follows a `/clear`.
 

@@ -72,11 +72,14 @@ const check = (call) =>
 const effortsByModel = ({ id, models }) =>
   Object.entries(models).map(([name, { variants }]) => [`${id}/${name}`, Object.keys(variants ?? {})])
 
+// Only its placeholders and backticks: opencode may have put a variable's value in the rest.
+const outline = (template) => (String(template).match(/!?`|\\$ARGUMENTS|\\$\\d/g) ?? []).join(" ")
+
 const describe = async (client) => {
   const asked = [client.command.list(), client.app.agents(), client.config.providers()]
   const [commands, agents, { providers }] = (await Promise.all(asked)).map((answer) => answer.data)
   const setUp = {
-    commands: Object.fromEntries(commands.map(({ name, template }) => [name, String(template)])),
+    commands: Object.fromEntries(commands.map(({ name, template }) => [name, outline(template)])),
     agents: agents.map(({ name }) => name),
     models: Object.fromEntries(providers.flatMap(effortsByModel)),
     model: launch.model,
@@ -101,12 +104,15 @@ export const DispatchTicket = async ({ client, directory }) => {
     // The agent's shell is as the user's: npm keeps its patience, and another opencode gets no fence.
     "shell.env": async (_, { env }) => {
       for (const name of launch.npm) env[name] ??= undefined
-      env[launch.variable] = launch.inherited ?? undefined
+      env[launch.variable] = process.env[launch.inherited]
+      env[launch.inherited] = undefined
     },
   }
 }
 """
 _CONFIG_FILE, _CONFIG_TEXT = "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"
+# Holds the caller's own value of the one that we replace. That may have keys in it, so no file gets it.
+_INHERITED = "DISPATCH_TICKET_OPENCODE_CONFIG"
 # With any plugin, start-up waits for an npm install, which offline would be retried for minutes.
 _IMPATIENT_NPM = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "10000"}
 _BUILT_IN_COMMANDS = ("init", "review")
@@ -134,8 +140,7 @@ class Opencode(Runtime):
     executable = "opencode"
     tested_version = "1.19.5"
     install_command = "npm install -g opencode-ai"
-    shell_marks = ("OPENCODE", "OPENCODE_PID")
-    setting_prefixes = ("OPENCODE_",)
+    shell_marks = ("OPENCODE", "OPENCODE_PID", _INHERITED)
     edit_tools: Mapping[str, tuple[str, str | None]] = {
         "write": ("filePath", None),
         "edit": ("filePath", None),
@@ -167,7 +172,9 @@ class Opencode(Runtime):
                 "setUp": str(launch.folder / _SET_UP_FILE),
                 "sessions": str(launch.folder / _SESSIONS_FILE),
             }
-            facts |= {"variable": variable, "inherited": os.environ.get(variable)}
+            facts |= {"variable": variable, "inherited": _INHERITED}
+            if variable in os.environ:
+                env[_INHERITED] = os.environ[variable]
             plugin.write_text(f"const launch = {json.dumps(facts)}{_PLUGIN}")
             env |= npm
         options = {"--model": launch.model, "--session": launch.resume}

@@ -59,8 +59,16 @@ def launch_of(listed: Listed) -> str | None:
 
 
 def summary(dialog: Dialog) -> str:
-    kind = "" if dialog.kind is DialogKind.OTHER else f"{dialog.kind} "
-    return f"{kind}dialog ({' '.join(dialog.text.split())[:300]})"
+    """Return its kind and its words. They come from the screen, so this is not for the audit log."""
+    return f"{_kind(dialog)} ({_excerpt(dialog)})"
+
+
+def _kind(dialog: Dialog) -> str:
+    return "dialog" if dialog.kind is DialogKind.OTHER else f"{dialog.kind} dialog"
+
+
+def _excerpt(dialog: Dialog) -> str:
+    return " ".join(dialog.text.split())[:300]
 
 
 class Seat(NamedTuple):
@@ -121,7 +129,9 @@ class Seat(NamedTuple):
             raise Gone(f"{self} has exited")
         attach = f"`{self.pane.attach_command()}`"
         if dialog := activity.dialog or view.dialog:
-            raise InDialog(f"{self} shows a {self.leave_to_person(dialog)}")
+            raise InDialog(
+                f"{self} shows a {_kind(dialog)}; a person answers it after {attach}", output=_excerpt(dialog)
+            )
         if activity.doing.in_turn:
             raise PaneNotReady(
                 f"{self} is in a turn; `wait` for it, `interrupt` it, or add --when-ready SECONDS"

@@ -128,7 +128,7 @@ def run_in(worktree: Path, what: str, script: list[str], env: dict[str, str]) ->
         if code:
             log.seek(max(log.seek(0, os.SEEK_END) - _SETUP_OUTPUT_SHOWN, 0))
             said = log.read().decode(errors="replace").strip()
-            raise BadInput(f"{what} failed with exit {code}; fix it and run this again. It said: {said}")
+            raise BadInput(f"{what} failed with exit {code}; fix it and run this again", output=said)
 
 
 def end_preparation(worktree: Path) -> None:

@@ -189,13 +189,6 @@ def test_an_agent_orchestrates_from_its_own_shell(world):
     assert world.git("log", "-1", "--format=%s", "t-1") == "Built"
 
 
-def test_the_agent_gets_the_callers_settings_and_no_key_stays_on_disk(world):
-    key = world.env.pop("ANTHROPIC_API_KEY")
-    world.window(["cat"], world.repo)
-    assert world.json("send", world.ticket(), "--wait", env={"ANTHROPIC_API_KEY": key})["state"] == "done"
-    assert not any(key.encode() in path.read_bytes() for path in world.state.rglob("*") if path.is_file())
-
-
 def test_in_a_bare_repository_the_checkout_of_its_head_is_the_main_one(world):
     bare, main = world.root / "bare.git", world.root / "checkout"
     world.git("clone", "-q", "--bare", ".", str(bare))

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from rig.leaks import files_holding
 from rig.model import Hold, Say, Shell, Tool
 from rig.world import World, until
 
@@ -78,7 +79,8 @@ def test_a_launch_keeps_the_users_config_and_follows_questions_and_subagents(wor
     assert (asked["text"], asked["options"]) == ("Which one?", ["Red", "Blue"])
     assert world.model.requests[0].body["model"] == "two"
     assert theirs in world.model.tool_results[0]
-    assert re.findall("(?:npm_config_fetch|OPENCODE_CONFIG=).*", world.model.tool_results[0]) == []
+    ours = "(?:npm_config_fetch|OPENCODE_CONFIG=|DISPATCH_TICKET_OPENCODE).*"
+    assert re.findall(ours, world.model.tool_results[0]) == []
     for choice in ("Blue", "a pale green", "1,2"):
         world.run("answer", ID, choice, code=None)
     assert world.json("wait", ID)["state"] == "done"
@@ -152,3 +154,17 @@ def test_what_it_rewrites_in_the_projects_config_as_it_starts_is_not_its_work(wo
     done = world.json("send", world.ticket(), "--wait")
     assert world.git("status", "--porcelain", cwd=done["worktree"]) == " M opencode.json"
     world.run("close", ID)
+
+
+def test_a_config_in_the_environment_reaches_the_agents_shell_and_no_file_of_ours(world):
+    theirs = '{"command": {"my:own": {"template": "Log in with secret-4711, then: $ARGUMENTS"}}}'
+    env = {
+        "OPENCODE_CONFIG_CONTENT": theirs,
+        "OPENCODE_CONFIG": str(world.write(world.root / "c.json", "{}")),
+    }
+    world.model.script(Shell("env"))
+    world.run("send", world.ticket(), "--wait", env=env)
+    assert re.findall("(?m)^(.*)=(.*secret-4711.*)", world.model.tool_results[0]) == [
+        ("OPENCODE_CONFIG_CONTENT", theirs)
+    ]
+    assert files_holding(world.state, "secret-4711") == []
