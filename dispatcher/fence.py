@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 # In the pane's folder: the marker's path, the turn, the main checkout and the runtime's editing tools.
 POST = "post.json"
+# Also there, after a move: the worktree's former paths, and a flag until the agent has been told.
+_FORMER = "former-worktrees"
+_UNTOLD = "move-untold"
+# A running agent's hook names the pane's old folder. This tmux option of the pane has the new one, in hex.
+FORWARDING_OPTION = "@dispatch_folder"
 DENY = 2
 _CATCH_UP_S = 10
 
@@ -79,18 +84,21 @@ def _is_ignored(worktree: str, path: str) -> bool:
 
 
 def _trespass(target: str, marker: "dict[str, Any]", post: "dict[str, Any]") -> str | None:
-    worktree = marker["worktree"]
-    checkouts = worktree, post["main"], post["common_dir"], *dict(linked_worktrees(post["common_dir"]))
+    # Any of these may have become a link to where the repository was moved.
+    worktree = os.path.realpath(marker["worktree"])
+    main_checkout = os.path.realpath(post["main"])
+    common_dir = os.path.realpath(post["common_dir"])
+    checkouts = worktree, main_checkout, common_dir, *dict(linked_worktrees(common_dir))
     holders = [root for root in checkouts if f"{target}/".startswith(f"{root}/")]
     if not holders:
         return None
     # The innermost: worktrees may lie inside the main checkout.
     checkout = max(holders, key=len)
     path = os.path.relpath(target, checkout)
-    if checkout == post["common_dir"]:
+    if checkout == common_dir:
         return f"{target} is among git's own files. Use git commands instead."
     if checkout != worktree:
-        which = "the main checkout" if checkout == post["main"] else "another worktree"
+        which = "the main checkout" if checkout == main_checkout else "another worktree"
         return f"{target} is in {which}. Work only in your own worktree: use {os.path.join(worktree, path)}."
     if may_change(path, marker["footprint"], marker["shared_paths"], marker["output_path"]):
         return None
@@ -135,7 +143,78 @@ def _caught_up(pane_folder: str, command: list[str]) -> "Any":
     return _load(os.path.join(pane_folder, POST))
 
 
+def note_move(pane_folder: str, old_worktree: str, new_worktree: str) -> None:
+    """Have the fence tell the agent where its worktree went, and keep its edits from the old path."""
+    if old_worktree == new_worktree:
+        return
+    with open(os.path.join(pane_folder, _FORMER), "ab") as former:
+        former.write(os.fsencode(old_worktree) + b"\0")
+    if os.path.realpath(old_worktree) != new_worktree:
+        open(os.path.join(pane_folder, _UNTOLD), "wb").close()
+
+
+def former_worktrees(pane_folder: str) -> list[str]:
+    """Return the paths that the worktree has had since the pane was opened, oldest first."""
+    try:
+        with open(os.path.join(pane_folder, _FORMER), "rb") as file:
+            return os.fsdecode(file.read()).split("\0")[:-1]
+    except FileNotFoundError:
+        return []
+
+
+def _news_of_move(pane_folder: str, worktree: str, targets: list[str]) -> str | None:
+    """Return a denial for the first call after a move, and for each edit at a former path."""
+    if not (former := former_worktrees(pane_folder)):
+        return None
+    news = f"Your worktree has moved to {worktree}. Work there from now on, and make this call again."
+    try:
+        os.unlink(os.path.join(pane_folder, _UNTOLD))
+        return news
+    except FileNotFoundError:
+        pass
+    for target in targets:
+        at_former_path = any(target.startswith(f"{old}/") for old in former)
+        if at_former_path and not target.startswith(f"{worktree}/"):
+            return news
+    return None
+
+
+def _ask_pane(variable: str) -> str:
+    """Return a tmux variable of the pane that we run in, or nothing."""
+    import subprocess
+
+    if not (pane := os.environ.get("TMUX_PANE")):
+        return ""
+    question = ["tmux", "-u", "display-message", "-p", "-t", pane, f"#{{{variable}}}"]
+    try:
+        answer = subprocess.run(question, capture_output=True, timeout=_CATCH_UP_S)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(answer.stdout).removesuffix("\n")
+
+
+def _forwarded_folder() -> str | None:
+    folder = os.fsdecode(bytes.fromhex(_ask_pane(FORWARDING_OPTION)))
+    return folder if os.path.isdir(folder) else None
+
+
+def _moved_folder() -> str | None:
+    """Return the pane's folder in a repository that has moved, and mend that if no command has yet."""
+    import contextlib
+    import subprocess
+
+    if folder := _forwarded_folder():
+        return folder
+    if agents_folder := _ask_pane("pane_current_path"):
+        mend = [sys.executable, "-P", "-m", "dispatcher.ops.relocate", agents_folder]
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            subprocess.run(mend, capture_output=True, cwd="/", timeout=_CATCH_UP_S)
+    return _forwarded_folder()
+
+
 def denial(pane_folder: str, call: "dict[str, Any]") -> str | None:
+    if not os.path.exists(os.path.join(pane_folder, POST)):
+        pane_folder = _moved_folder() or pane_folder
     try:
         post = _load(os.path.join(pane_folder, POST))
         marker = _load(post["marker"])
@@ -144,6 +223,8 @@ def denial(pane_folder: str, call: "dict[str, Any]") -> str | None:
     if marker["token"] != post["token"]:
         return None
     targets = _targets(call, post, marker["worktree"])
+    if news := _news_of_move(pane_folder, marker["worktree"], targets):
+        return news
     for target in targets:
         if reason := _trespass(target, marker, post):
             return reason

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dispatcher.errors import BadInput, explaining_os_errors
 from dispatcher.git import Repo
+from dispatcher.ops.relocate import follow_move
 from dispatcher.store import markers
 from dispatcher.store.files import Lock, is_locked, locked, state_dir
 from dispatcher.store.ledger import Ledger, Turn
@@ -64,6 +65,7 @@ class Desk(NamedTuple):
 def open_desk(place: Repo | Folder) -> Iterator[Desk]:
     repo = place if isinstance(place, Repo) else Repo.discover(Path(place) if place else None)
     with explaining_os_errors(), contextlib.closing(Ledger(repo)) as ledger:
+        follow_move(repo, ledger)
         yield Desk(repo, ledger)
 
 
