@@ -1,5 +1,6 @@
 """What `close` and a rollback refuse, save and delete."""
 
+import errno
 import itertools
 import json
 import os
@@ -256,6 +257,31 @@ def test_a_rollback_saves_nothing_that_setup_can_make_again(site):
     site.dispatch("touch .env untracked staged; git add staged; rm README.md")
     teardown.roll_back(site.repo, site.marker)
     assert prune(cwd=site.main) == []
+
+
+def test_undoing_fresh_overwrites_no_ignored_file(site):
+    site.dispatch()
+    site.sh("echo old > .env && git add -f .env && git commit -qm Old && git switch -qc t-2 main")
+    write(site.worktree / ".env", "precious")
+    teardown.roll_back(site.repo, site.marker._replace(made=(), moved_from="t-1"))
+    assert (site.worktree / ".env").read_text() == "precious"
+
+
+def test_files_on_another_file_system_are_copied_aside(site, monkeypatch):
+    def link(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    write(site.dispatch() / ".env", "precious")
+    monkeypatch.setattr(os, "link", link)
+    assert Path(site.close().set_aside_in, ".env").read_text() == "precious"
+
+
+def test_a_filter_that_refuses_the_bytes_loses_none(site):
+    write(site.dispatch() / "README.md", "precious")
+    write(site.main / ".git/info/attributes", "README.md filter=picky\n")
+    site.git("config filter.picky.clean false && git config filter.picky.required true")
+    rescue = site.close(force=True)
+    assert "precious" in site.bytes_in(rescue.moved_to or rescue.set_aside_in)
 
 
 @pytest.fixture
