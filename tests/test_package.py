@@ -2,40 +2,24 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from rig import world as rig
+from rig.installs import copy_todays_source, make_venv, pip_install, sh
 from rig.model import Write
 
 from dispatcher import __version__
 from dispatcher.cli import VERBS
 
 ID = "builder-t-1"
-SOURCES = ("dispatcher", "roles", "skills", "pyproject.toml", "README.md", ".gitignore")
-
-
-def sh(*argv, cwd=None):
-    done = subprocess.run(argv, cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def pip_install(venv, *arguments):
-    sh(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile", *arguments)
 
 
 def install(folder, origin):
     """From a copy of the working tree, which is gone before anything runs."""
-    source, venv = folder / "source", folder / "venv"
-    source.mkdir()
-    for name in SOURCES:
-        (shutil.copytree if (rig.CHECKOUT / name).is_dir() else shutil.copy)(
-            rig.CHECKOUT / name, source / name
-        )
-    sh(sys.executable, "-m", "venv", "--without-pip", venv)
+    source, venv = copy_todays_source(folder / "source"), folder / "venv"
+    make_venv(venv)
     if origin == "wheel":
         # By way of the source distribution, so that is tried too.
         sh(sys.executable, "-m", "build", source)

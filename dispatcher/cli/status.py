@@ -28,4 +28,6 @@ def command(
     elif as_json:
         dispatches.show(status_all(), as_json)
     else:
-        say_out(dispatches.overview(status_all()))
+        found = status_all()
+        dispatches.warn(found)
+        say_out(dispatches.overview(found))

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from dispatcher import authorship, work
 from dispatcher.errors import DispatchError, PaneNotReady, Refused
 from dispatcher.git import git_text
 from dispatcher.ops import attach, launch, prepare, teardown
@@ -17,6 +16,7 @@ from dispatcher.project import Project
 from dispatcher.runtimes.base import Cursor
 from dispatcher.store import audit, markers
 from dispatcher.store.ledger import Stage, State, Turn
+from dispatcher.store.markers import UNREADY
 from dispatcher.turns import composer
 from dispatcher.turns.deliver import Delivery
 from dispatcher.turns.progress import Progress
@@ -49,14 +49,17 @@ def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd
         if session and tracker.seat.runtime.is_open_elsewhere(progress.cursor):
             raise Refused(f"the conversation of {name} is open in another process; quit that, or add --fresh")
         audit.record(desk.repo, "resume", name, fresh=fresh)
+        is_made_again = UNREADY in tracker.marker.made or not Path(tracker.marker.worktree, ".git").exists()
         seat, cursor, warnings = _reopen(project, tracker, session, socket)
         with tracker.recording():
+            if is_made_again:
+                tracker.worklog.note_setup(turn)
             turn = _carry_over(tracker, turn, progress, cursor)
             tracker.use(markers.write(desk.repo, tracker.marker._replace(**attach.seated(seat))))
             tracker.post(turn)
         if fresh and not never_began:
             first = desk.ledger.turn(turn.token, 1) or turn
-            turn = tracker.begin(tracker.text(first) + _so_far(tracker, first), cursor)
+            turn = tracker.begin(tracker.text(first) + _so_far(tracker, turn), cursor)
         if turn.stage is Stage.INTENT:
             delivery = Delivery(tracker, turn)
             with contextlib.suppress(PaneNotReady):  # The turn stays stalled, and says why.
@@ -135,16 +138,16 @@ def _carry_over(tracker: Tracker, turn: Turn, progress: Progress, cursor: Cursor
     return tracker.ledger.update(turn, progress=progress._replace(cursor=cursor, sealed=True)._asdict())
 
 
-def _so_far(tracker: Tracker, first: Turn) -> str:
-    worktree = Path(tracker.marker.worktree)
-    now = work.status(worktree)
+def _so_far(tracker: Tracker, turn: Turn) -> str:
     lines = ["", "", "An earlier conversation on this brief was lost; go on from its work."]
-    if commits := authorship.own_commits(worktree, tracker.baseline(first).head, now, tracker.marker.base):
+    work = tracker.worklog.now(turn)
+    if work and work.commits:
         listing = ("log", "--no-walk=unsorted", "--format=- %h %<(100,trunc)%s")
-        log = git_text(worktree, *listing, *commits[:_COMMITS_NAMED], "--")
+        named = [commit.id for commit in work.commits[:_COMMITS_NAMED]]
+        log = git_text(Path(tracker.marker.worktree), *listing, *named, "--")
         lines += ["Its commits so far, newest first:", *map(str.rstrip, inert(log).split("\n"))]
     else:
         lines.append("It made no commit.")
-    if now.changed:
+    if work and work.uncommitted:
         lines.append("There are uncommitted changes: see `git status`.")
     return "\n".join(lines)

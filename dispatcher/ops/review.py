@@ -3,7 +3,6 @@
 import itertools
 from pathlib import Path
 
-from dispatcher import work
 from dispatcher.brief.compile import compile_brief
 from dispatcher.brief.load import Source
 from dispatcher.errors import BadInput
@@ -11,6 +10,7 @@ from dispatcher.git import git_maybe
 from dispatcher.ops.desk import open_desk
 from dispatcher.project import Project
 from dispatcher.store import markers
+from dispatcher.workspace.status import read_status
 
 
 def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
@@ -22,7 +22,7 @@ def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
             raise BadInput(f"{dispatch_id} has not been sent yet, so there is nothing to review")
         brief = compile_brief(Source(dispatch_id, tracker.text(first), typed=False), project)
     tip = marker.branch and git_maybe(repo.main, "rev-parse", "-q", "--verify", f"refs/heads/{marker.branch}")
-    commit = tip or work.status(Path(marker.worktree)).head
+    commit = tip or read_status(Path(marker.worktree)).head
     if commit == marker.base_commit:
         raise BadInput(
             f"{dispatch_id} has made no commit yet; have it commit with `dispatch-ticket say`, then try again"

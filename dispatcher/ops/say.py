@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from dispatcher import gate, work
+from dispatcher import gate
 from dispatcher.brief.text import dispatch_ids, normalise
 from dispatcher.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed, refusal
 from dispatcher.ops import grant
@@ -106,9 +106,7 @@ def _begin(tracker: Tracker, last: Turn, text: str, add_footprint: Sequence[str]
     cursor = make_way(tracker.seat, text, leftover)
     grant.grant(tracker, add_footprint)
     audit.record(tracker.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
-    # After a verified turn, what has changed is not the agent's. After any other, its changes still count.
-    verified = last.state is State.DONE and not progress.local
-    return tracker.begin(text, cursor, work.baseline(Path(tracker.marker.worktree)) if verified else None)
+    return tracker.begin(text, cursor)
 
 
 def _repeat(tracker: Tracker, last: Turn, number: int, text: str, receipt_timeout: float | None) -> Dispatch:

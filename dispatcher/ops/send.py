@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dispatcher import gate, work
+from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source, as_source
 from dispatcher.brief.text import with_owned_elsewhere
@@ -22,6 +22,8 @@ from dispatcher.turns.deliver import Delivery, make_way
 from dispatcher.turns.report import Dispatch
 from dispatcher.turns.seat import Seat
 from dispatcher.turns.tracker import Tracker
+from dispatcher.turns.worklog import Start, WorkLog
+from dispatcher.workspace.branches import find_target
 
 if TYPE_CHECKING:
     from dispatcher.brief.model import Brief, FleetBrief
@@ -46,7 +48,7 @@ class _Seating(NamedTuple):
     seat: Seat
     cursor: Cursor | None  # None if the agent needs a person before it can take the text.
     warnings: Sequence[str] = ()
-    baseline: work.Baseline | None = None
+    start: Start | None = None
 
 
 def dispatch(desk: Desk, project: Project, source: Source | Compiled, options: Options) -> Dispatch:
@@ -128,7 +130,10 @@ def _pass_gate(stake: claims.Stake, project: Project, brief: Compiled, options: 
     assert stake.marker, "no override waives an id, a worktree or a claim"
     # Written with the next amendment, which comes before anything is made or typed.
     stake.marker = stake.marker._replace(
-        base_commit=report.base_commit, start_commit=report.start_commit, overridden=overridden
+        base_commit=report.base_commit,
+        start_commit=report.start_commit,
+        target=find_target(project.repo.here, brief.base, report.base_commit),
+        overridden=overridden,
     )
     return [*map(str, report.warnings)]
 
@@ -145,16 +150,14 @@ def _take_seat(
     choice = launch.choose(brief.role, options.runtime)
     stake.marker = launch.with_pane(stake.marker, options.socket)  # Written with the next amendment.
     head, warnings = prepare.prepare_worktree(project, stake.marker, stake.amend), choice.warnings
-    baseline = work.just_checked_out(head, stake.marker.branch) if head else None
     if "worktree" not in stake.marker.made:
         warnings += prepare.check_existing_worktree(brief, stake.marker.start_commit, options.socket)
     seat = launch.open_seat(project, stake.marker, stake.amend, choice, options.socket)
     warnings += launch.check_fence(seat)
-    worktree, late = Path(stake.marker.worktree), seat.runtime.edits_as_it_starts
-    baseline = None if late else baseline or work.whole_baseline(worktree)  # While the agent starts.
+    worklog = WorkLog(project.repo, stake.desk.ledger, stake.marker)
+    start = None if seat.runtime.edits_as_it_starts else worklog.first_start(head)  # While the agent starts.
     cursor = launch.await_composer(seat, lambda: make_way(seat, brief.text), options.when_ready)
-    baseline = baseline or work.whole_baseline(worktree)
-    return _Seating(seat, cursor, warnings, baseline)
+    return _Seating(seat, cursor, warnings, start)
 
 
 def _record_intent(stake: claims.Stake, brief: Compiled, seating: _Seating, options: Options) -> Delivery:
@@ -168,7 +171,7 @@ def _record_intent(stake: claims.Stake, brief: Compiled, seating: _Seating, opti
     facts = {"pane": seat.pane.id, "runtime": marker.runtime, "overridden": marker.overridden}
     audit.record(repo, "dispatch", marker.id, **facts, sha256=audit.digest(brief.text))
     tracker = Tracker(repo, stake.desk.ledger, marker)
-    turn = tracker.begin(text, seating.cursor or seat.runtime.mark(seat.agent), seating.baseline)
+    turn = tracker.begin(text, seating.cursor or seat.runtime.mark(seat.agent), seating.start)
     stake.stands = True
     return Delivery(tracker, turn, options.receipt_timeout)
 

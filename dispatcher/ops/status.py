@@ -1,15 +1,16 @@
 """`status`: what each dispatch is doing."""
 
 import contextlib
+from pathlib import Path
 
 from dispatcher.ops.desk import Desk, Folder, Ref, open_desk
+from dispatcher.ops.relocate import move_warnings
 from dispatcher.store import markers
 from dispatcher.store.ledger import State
 from dispatcher.store.markers import Marker
 from dispatcher.turns.report import Dispatch, report, report_claim, worktree_statuses
 from dispatcher.turns.tracker import Closed, Tracker
-from dispatcher.turns.verify import worktree_status
-from dispatcher.work import Status
+from dispatcher.workspace.status import Status, status_if_readable
 
 
 def unsent(desk: Desk, marker: Marker) -> Dispatch:
@@ -26,7 +27,9 @@ def describe(desk: Desk, tracker: Tracker, now: Status | None = None) -> Dispatc
     if not tracker.latest():
         return unsent(desk, tracker.marker)
     turn = tracker.ensure_watcher(tracker.refresh())
-    return report(tracker, turn, tracker.verified or now or worktree_status(tracker.marker))
+    if not (tracker.verified or now):
+        now = status_if_readable(Path(tracker.marker.worktree))
+    return report(tracker, turn, now)._replace(warnings=move_warnings(desk.repo, tracker.marker))
 
 
 def status(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:

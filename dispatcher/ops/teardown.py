@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 from dispatcher import tmux
-from dispatcher.git import Repo, git_maybe
+from dispatcher.git import GitError, Repo, git_maybe
 from dispatcher.ops import placed
 from dispatcher.polling import changes
 from dispatcher.printable import inert
@@ -59,10 +59,12 @@ def remove_branch(repo: Repo, marker: Marker) -> None:
 
 def free_claim(repo: Repo, marker: Marker) -> None:
     """The caller holds the dispatch's lock."""
-    from dispatcher.workspace import inventory
+    from dispatcher.workspace import inventory, snapshots
 
     inventory.forget(repo, marker.token)
     with locked(repo, Lock.TURNS.of(marker.id)):
+        with contextlib.suppress(GitError):  # A ref that stays is only a spare copy.
+            snapshots.forget(repo, marker.token)
         markers.path_of(repo, marker.id).unlink(missing_ok=True)
         for lock in (state_dir(repo) / "locks").glob(f"{marker.token}-*.watcher"):
             lock.unlink(missing_ok=True)

@@ -11,29 +11,8 @@ from typing import Any, NamedTuple
 
 from dispatcher.errors import BadInput
 from dispatcher.git import Repo
-from dispatcher.store.files import locked, state_dir, state_folder
-
-SCHEMA_VERSION = 1
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN;
-CREATE TABLE turns (
-    token TEXT NOT NULL, number INTEGER NOT NULL, dispatch_id TEXT NOT NULL, gated INTEGER NOT NULL,
-    stage INTEGER NOT NULL, typed_at REAL NOT NULL, state TEXT NOT NULL, detail TEXT NOT NULL,
-    announced TEXT NOT NULL, changed_at REAL NOT NULL, reported_at REAL NOT NULL, watcher_pid INTEGER,
-    progress TEXT NOT NULL, PRIMARY KEY (token, number)
-);
--- Apart from `turns`, whose rows are rewritten and read many times a turn.
-CREATE TABLE intents (
-    token TEXT NOT NULL, number INTEGER NOT NULL, text TEXT NOT NULL, baseline TEXT NOT NULL,
-    PRIMARY KEY (token, number)
-);
-CREATE TABLE outputs (path TEXT PRIMARY KEY, token TEXT NOT NULL, digest TEXT NOT NULL);
-CREATE TABLE notices (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL);
-PRAGMA application_id = SERIAL;
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
+from dispatcher.store import migrations
+from dispatcher.store.files import state_dir, state_folder
 
 
 class _Damaged(BadInput):
@@ -67,6 +46,13 @@ class Stage(IntEnum):
     INTENT = 0
     PASTE = 1
     SUBMIT = 2
+
+
+class Moment(StrEnum):
+    """When in a turn a snapshot was taken."""
+
+    START = "start"
+    END = "end"
 
 
 class Turn(NamedTuple):
@@ -105,17 +91,7 @@ class Ledger:
             with contextlib.suppress(FileExistsError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
         connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
-
-        def version() -> int:
-            return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-        if version() == 0:
-            with locked(self._repo, "ledger"):
-                if version() == 0:
-                    serial = 1 + int.from_bytes(os.urandom(3))
-                    connection.executescript(_SCHEMA.replace("SERIAL", str(serial)))
-        if version() != SCHEMA_VERSION:
-            raise BadInput(f"{self.path} was written by a newer dispatch-ticket; upgrade this one")
+        migrations.bring_up_to_date(self._repo, connection, self.path)
         return connection
 
     def _sql(self, statement: str, *values: object) -> list[Any]:
@@ -167,16 +143,28 @@ class Ledger:
         finally:
             self._sql("PRAGMA synchronous = FULL")
 
-    def add(self, turn: Turn, text: str, baseline: dict[str, Any]) -> Turn:
+    def add(self, turn: Turn, text: str, start: str) -> Turn:
         row = turn._replace(progress=json.dumps(turn.progress))  # type: ignore[arg-type]
         with self.transaction():
             self._sql(
                 f"INSERT INTO turns ({', '.join(Turn._fields)}) VALUES (?{', ?' * (len(row) - 1)})", *row
             )
             # As JSON, since an agent's record can hold halves of a character that SQLite refuses.
-            texts = json.dumps(text), json.dumps(baseline)
-            self._sql("INSERT INTO intents VALUES (?, ?, ?, ?)", turn.token, turn.number, *texts)
+            self._sql(
+                "INSERT INTO intents VALUES (?, ?, ?, 'null')", turn.token, turn.number, json.dumps(text)
+            )
+            self.put_snapshot(turn, Moment.START, start)
         return turn
+
+    def put_snapshot(self, turn: Turn, moment: Moment, body: str) -> None:
+        self._sql(
+            "INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)", turn.token, turn.number, moment, body
+        )
+
+    def snapshot(self, turn: Turn, moment: Moment) -> str | None:
+        question = "SELECT body FROM snapshots WHERE token = ? AND number = ? AND moment = ?"
+        rows = self._sql(question, turn.token, turn.number, moment)
+        return str(rows[0][0]) if rows else None
 
     def update(self, turn: Turn, **changes: Any) -> Turn:
         """Writes only these columns, so that a sender and a watcher keep each other's."""
@@ -211,16 +199,14 @@ class Ledger:
         )
         return self.turn(rows[0][0]) if rows else None
 
-    def _intent(self, column: str, turn: Turn) -> Any:
-        return json.loads(
-            self._sql(f"SELECT {column} FROM intents WHERE token = ? AND number = ?", *turn[:2])[0][0]
-        )
-
     def text(self, turn: Turn) -> str:
-        return str(self._intent("text", turn))
+        rows = self._sql("SELECT text FROM intents WHERE token = ? AND number = ?", turn.token, turn.number)
+        return str(json.loads(rows[0][0]))
 
-    def baseline(self, turn: Turn) -> dict[str, Any]:
-        return dict(self._intent("baseline", turn))
+    def version_1_baseline(self, turn: Turn) -> str:
+        """Return what version 1 noted of the worktree in place of a snapshot."""
+        question = "SELECT baseline FROM intents WHERE token = ? AND number = ?"
+        return str(self._sql(question, turn.token, turn.number)[0][0])
 
     def note_output(self, path: str, token: str, digest: str) -> None:
         self._sql("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", path, token, digest)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dispatcher.processes import Process
     from dispatcher.tmux import Pane
 
-FORMAT = 1
+FORMAT = 2
 UNREADY = "unready"  # Among `made`, while the worktree may be half made.
 
 
@@ -40,6 +40,7 @@ class Marker(NamedTuple):
     base: str | None = None
     base_commit: str | None = None
     start_commit: str | None = None
+    target: str | None = None  # The full ref of the branch that the work is meant for.
     overridden: bool = False
     runtime: str | None = None
     pane: "Pane | None" = None
@@ -49,6 +50,7 @@ class Marker(NamedTuple):
     fenced: bool = False
     moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
     made: tuple[str, ...] = ()  # Of "pane", "branch" and "worktree"; each is listed before it is made.
+    format: int = FORMAT  # An older one stays until `turns.adoption` has taken the dispatch over.
 
     def claim(self) -> Claim:
         return _claim(self._asdict())
@@ -79,14 +81,14 @@ def _fields(repo: Repo, dispatch_id: str) -> dict[str, Any] | None:
     path = path_of(repo, dispatch_id)
     try:
         fields: dict[str, Any] = json.loads(path.read_bytes())
-        written_in = fields.pop("format")
+        is_newer = fields["format"] > FORMAT
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise Damaged(
             f"{path} is damaged; `dispatch-ticket close --force {dispatch_id}` sets it aside"
         ) from None
-    if written_in != FORMAT:
+    if is_newer:
         raise BadInput(f"{path} was written by a newer dispatch-ticket; upgrade this one")
     return fields
 
@@ -129,5 +131,5 @@ def write(repo: Repo, marker: Marker) -> Marker:
         for name, value in marker._asdict().items()
     }
     state_folder(repo, "markers")
-    write_whole(path_of(repo, marker.id), json.dumps({"format": FORMAT, **fields}, indent=1).encode())
+    write_whole(path_of(repo, marker.id), json.dumps(fields, indent=1).encode())
     return marker

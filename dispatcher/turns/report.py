@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dispatcher import authorship, work
 from dispatcher.errors import BadInput
 from dispatcher.git import Repo
 from dispatcher.runtimes.base import Dialog
@@ -13,7 +12,8 @@ from dispatcher.store import markers
 from dispatcher.store.ledger import State, Turn
 from dispatcher.store.markers import Marker
 from dispatcher.turns.tracker import Tracker
-from dispatcher.turns.verify import worktree_status
+from dispatcher.turns.worklog import Tally
+from dispatcher.workspace.status import Status, status_if_readable
 
 TIMED_OUT = 7
 _EXIT_CODES = {State.DONE: 0, State.WORKING: 0, State.STALLED: 4, State.BLOCKED: 6, State.PARKED: 6}
@@ -91,37 +91,36 @@ def report_claim(repo: Repo, marker: Marker, state: State, detail: str) -> Dispa
     )
 
 
-def report(tracker: Tracker, turn: Turn, now: work.Status | None = None) -> Dispatch:
+def report(tracker: Tracker, turn: Turn, now: Status | None = None) -> Dispatch:
     """Of a turn that `tracker` has just refreshed. `now` is the worktree's status, if already known."""
-    marker, worktree = tracker.marker, Path(tracker.marker.worktree)
-    commits, dirty = 0, False
-    progress = tracker.seen.progress
+    marker, progress = tracker.marker, tracker.seen.progress
+    tally = Tally()
+    if tracker.verified:
+        tally = Tally.of(tracker.verified)
     # Until the model first answers, the agent has done nothing, and a large worktree is slow to ask.
-    if turn.number > 1 or progress.replied or now or tracker.verified:
-        with contextlib.suppress(BadInput):
-            now = tracker.verified or now or worktree_status(marker)
-            first = tracker.baseline(turn._replace(number=1))
-            commits = len(authorship.own_commits(worktree, first.head, now, marker.base))
-            dirty = bool(work.uncommitted(worktree, first, now.changed))
+    elif turn.number > 1 or progress.replied or now:
+        with contextlib.suppress(BadInput, OSError):
+            tally = tracker.worklog.tally(turn, now)
     return report_claim(tracker.repo, marker, turn.state, turn.detail)._replace(
         turn=turn.number,
         gated=turn.gated,
         watcher_pid=None if turn.state.is_over else turn.watcher_pid,
         reply=progress.reply,
-        commits=commits,
-        dirty=dirty,
+        commits=tally.commits,
+        dirty=tally.dirty,
         quiet_s=tracker.quiet_s(),
         dialog=tracker.seen.dialog,
         delivered=progress.received and not progress.fault,
     )
 
 
-def worktree_statuses(live: list[Marker]) -> Iterator[work.Status]:
+def worktree_statuses(live: list[Marker]) -> Iterator[Status | None]:
     """Asked of git side by side, while the caller reads the first ones."""
+    worktrees = [Path(marker.worktree) for marker in live]
     if len(live) < 2:
-        yield from map(worktree_status, live)
+        yield from map(status_if_readable, worktrees)
         return
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(worktree_status, live)
+        yield from pool.map(status_if_readable, worktrees)

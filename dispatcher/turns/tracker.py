@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dispatcher import fence, processes, work
+from dispatcher import fence, processes
 from dispatcher.errors import BadInput
 from dispatcher.git import Repo
 from dispatcher.runtimes.base import Cursor
@@ -22,6 +22,8 @@ from dispatcher.turns import verify
 from dispatcher.turns.observe import Observation, observe
 from dispatcher.turns.progress import Progress
 from dispatcher.turns.seat import Seat
+from dispatcher.turns.worklog import Start, WorkLog
+from dispatcher.workspace.ownership import Work
 
 _LONGEST_UNOBSERVED_S = 2.0
 
@@ -41,7 +43,7 @@ class Tracker:
         self._signature: list[tuple[int, int]] = []
         self._news_at = self._observed_at = 0.0
         self.seen: Observation
-        self.verified: work.Status | None = None  # The worktree, if the last refresh looked at it.
+        self.verified: Work | None = None  # The agent's work, if the last refresh looked at it.
 
     @cached_property
     def seat(self) -> Seat:
@@ -55,25 +57,24 @@ class Tracker:
             self._texts[turn.number] = self.ledger.text(turn)
         return self._texts[turn.number]
 
-    def baseline(self, turn: Turn) -> work.Baseline:
-        return work.Baseline(**self.ledger.baseline(turn))
+    @property
+    def worklog(self) -> WorkLog:
+        return WorkLog(self.repo, self.ledger, self.marker)
 
     def unsaved_files(self) -> list[str]:
         """The files that no commit holds, in nested repositories too, less what `setup` made."""
-        worktree = Path(self.marker.worktree)
-        turn = self.ledger.turn(self.marker.token, 1)
-        start = self.baseline(turn) if turn else work.Baseline(None, {})
-        files = work.uncommitted(worktree, start, work.every_change(worktree))
-        for nested in work.nested_checkouts(worktree):
-            name = nested.relative_to(worktree)
-            files += work.since(worktree, start, [f"{name}/{path}" for path in work.every_change(nested)])
-        return files
+        return self.worklog.unsaved_files(self.latest())
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
         """A short lock on the dispatch's turns, with the marker as it is now."""
         with locked(self.repo, Lock.TURNS.of(self.marker.id)):
             self.reload()
+            if self.marker.format < markers.FORMAT and (turn := self.latest()):
+                from dispatcher.turns.adoption import adopt
+
+                self.use(adopt(self.repo, self.ledger, self.marker, turn))
+                self.post(turn)
             yield
 
     def reload(self) -> None:
@@ -87,24 +88,23 @@ class Tracker:
             self.marker = marker
             self.__dict__.pop("seat", None)
 
-    def begin(
-        self, text: str, cursor: Cursor, baseline: work.Baseline | None = None, gated: bool = True
-    ) -> Turn:
+    def begin(self, text: str, cursor: Cursor, start: Start | None = None, gated: bool = True) -> Turn:
         """Record the intent. From here on the claim stands."""
         with self.recording():
-            if (last := self.latest()) and (identity := last.progress["cursor"].get("identity")):
+            last = self.latest()
+            if last and (identity := last.progress["cursor"].get("identity")):
                 cursor = cursor | {"identity": identity}
-            return self._add(text, Progress(cursor), baseline, gated=gated)
+            start = start or (self.worklog.next_start(last) if last else self.worklog.first_start())
+            return self._add(text, Progress(cursor), start, gated=gated)
 
-    def _add(self, text: str, progress: Progress, baseline: work.Baseline | None, **fields: Any) -> Turn:
+    def _add(self, text: str, progress: Progress, start: Start, **fields: Any) -> Turn:
         last = self.latest()
         number = last.number + 1 if last else 1
         turn = Turn(self.marker.token, number, self.marker.id, progress._asdict(), changed_at=time.time())
         turn = turn._replace(**fields)
-        baseline = baseline or (self.baseline(last) if last else work.baseline(Path(self.marker.worktree)))
         self.post(turn)
         self._texts[number] = text
-        return self.ledger.add(turn, text, baseline._asdict())
+        return self.worklog.add_turn(turn, text, start)
 
     def post(self, turn: Turn) -> None:
         """Tell the pane's fence which dispatch and turn it guards."""
@@ -133,9 +133,7 @@ class Tracker:
                     turn = self._record(turn, announce_stall)
                 if not (typed := self.seen.successor):
                     return turn
-                start = self.baseline(turn)
-                if turn.state is State.DONE and typed.typed_at:
-                    start = work.forgiving(Path(self.marker.worktree), start, typed.typed_at)
+                start = self.worklog.late_start(turn, typed.typed_at)
                 turn = self._add(
                     typed.text, typed.progress, start, gated=False, stage=Stage.SUBMIT, state=State.WORKING
                 )
@@ -146,27 +144,37 @@ class Tracker:
             if turn := self.latest():
                 self.ledger.update(turn, progress=change(Progress.load(turn.progress))._asdict())
 
-    def _shortfalls(self, turn: Turn, progress: Progress) -> list[str]:
+    def _shortfalls(self, turn: Turn, progress: Progress, has_ended: bool) -> list[str]:
+        try:
+            self.verified = self.worklog.at_end(turn, progress) if has_ended else self.worklog.now(turn)
+        except (BadInput, OSError) as error:
+            return [f"its work could not be checked: {error}"]
         # `/compact` and `/clear` do no work, but must not hide what the turn before them left undone.
         before = progress.local and self.ledger.turn(turn.token, turn.number - 1)
         if progress.local and (not before or before.state is State.DONE):
             return []
-        self.verified = verify.worktree_status(self.marker)
-        return verify.shortfalls(self.repo, self.ledger, self.marker, self.baseline(turn), self.verified)
+        baseline = self.worklog.start(turn).baseline
+        return verify.shortfalls(self.repo, self.ledger, self.marker, baseline, self.verified)
 
     def _record(self, turn: Turn, announce_stall: bool) -> Turn:
         seen = observe(self.seat, turn, lambda: self.text(turn))
         state, detail, progress = seen.state, seen.detail, seen.progress
         if state is State.GONE and is_locked(self.repo, Lock.CLOSING.of(self.marker.id)):
             raise Closed(self.marker.id)
-        if state.is_over and state is not State.GONE and not progress.verdict:
-            if state is State.DONE and (faults := self._shortfalls(turn, progress)):
+        if state.is_over and not progress.verdict:
+            if state is not State.DONE:
+                self.worklog.note_end(turn, progress)
+            elif faults := self._shortfalls(turn, progress, has_ended=True):
                 state, detail = State.INCOMPLETE, "; ".join(faults)
-            progress = progress._replace(verdict=(state, detail))
+            if state is not State.GONE:
+                progress = progress._replace(verdict=(state, detail))
         elif state is State.PARKED:
             # It may stay so for good, as with a dev server, so its output is delivered now.
             known = turn.state is State.PARKED and progress.heard_at == turn.progress["heard_at"]
-            detail = turn.detail if known else "; ".join([detail, *self._shortfalls(turn, progress)])
+            if known:
+                detail = turn.detail
+            else:
+                detail = "; ".join([detail, *self._shortfalls(turn, progress, has_ended=False)])
         self.seen = seen._replace(state=state, detail=detail, progress=progress)
         changes: dict[str, object] = {}
         if progress != Progress.load(turn.progress) or (state, detail) != (turn.state, turn.detail):

@@ -1,6 +1,7 @@
 """Files that tools leave in a worktree and can make again. Untracked, they are nobody's work."""
 
 import os
+import stat
 from pathlib import Path, PurePosixPath
 
 _CACHE_FOLDERS = frozenset({"__pycache__", "node_modules"})
@@ -8,6 +9,23 @@ _BYTECODE = (".pyc", ".pyo")
 # See https://bford.info/cachedir/.
 _CACHE_TAG = "CACHEDIR.TAG"
 _CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
+# While a command runs in Claude Code's sandbox, an empty file stands at each path that it may not create.
+_GUARDED = (
+    *(".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".ripgreprc", ".gitconfig"),
+    *(".gitmodules", ".mcp.json", ".vscode", ".idea", ".claude"),
+)
+
+
+def is_placeholder(checkout: Path, path: str) -> bool:
+    """Whether an untracked path is an empty file that a sandbox has put there."""
+    try:
+        facts = os.lstat(checkout / path)
+    except OSError:
+        return False
+    if facts.st_size or not stat.S_ISREG(facts.st_mode):
+        return False
+    is_read_only = not facts.st_mode & stat.S_IWUSR
+    return is_read_only or path.partition("/")[0] in _GUARDED
 
 
 def is_cache_folder(folder: Path) -> bool:
@@ -16,6 +34,8 @@ def is_cache_folder(folder: Path) -> bool:
         return True
     if os.path.isfile(folder / "pyvenv.cfg") and os.path.lexists(folder / "bin" / "python"):
         return True
+    if not os.path.isfile(folder / _CACHE_TAG):
+        return False
     try:
         with open(folder / _CACHE_TAG, "rb") as tag:
             return tag.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE

@@ -42,7 +42,9 @@ class Status:
 def read_status(checkout: Path) -> Status:
     headers: dict[str, str] = {}
     paths: dict[str, list[str]] = {kind: [] for kind in _FIELDS_BEFORE_PATH}
-    for entry in git_text(checkout, "status", *_STATUS_OPTIONS).split("\0"):
+    # Without the ceiling, git would answer for the repository around a damaged one.
+    env = {"GIT_CEILING_DIRECTORIES": str(checkout.parent)}
+    for entry in git_text(checkout, "status", *_STATUS_OPTIONS, env=env).split("\0"):
         kind = entry[:1]
         if kind == "#":
             _, name, value = entry.split(" ", 2)
@@ -66,10 +68,16 @@ def status_if_readable(checkout: Path) -> Status | None:
     if checkout.is_symlink() or not os.path.exists(checkout / ".git"):
         return None
     with contextlib.suppress(GitError):
-        # Without these, git would answer for the repository around a damaged one.
-        git(checkout, "rev-parse", "--resolve-git-dir", ".git")
         return read_status(checkout)
     return None
+
+
+def git_dir(checkout: Path) -> Path:
+    """Return the folder in which git keeps this checkout's HEAD and index."""
+    dot_git = checkout / ".git"
+    if dot_git.is_dir():
+        return dot_git
+    return checkout / os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
 
 
 class Index:
@@ -90,6 +98,11 @@ class Index:
     def overlooked(self) -> list[str]:
         """The files that `git status` was told not to look at: `assume-unchanged` and `skip-worktree`."""
         return self._paths(rb"\0[a-zS] 1[02]")
+
+    @cached_property
+    def skipped(self) -> list[str]:
+        """The files that are marked `skip-worktree`, as a sparse checkout does."""
+        return self._paths(rb"\0[sS] ")
 
     def _paths(self, start: bytes) -> list[str]:
         found = re.findall(start + rb"[^\t]*\t([^\0]*)", self._listing)

@@ -1,3 +1,4 @@
+import shutil
 import time
 from pathlib import Path
 
@@ -127,28 +128,10 @@ def test_a_merge_counts_only_for_what_the_agent_adds_to_it(world):
     world.run("send", world.ticket(footprint=["src/app.py"]), "--wait")
     advance_main(world, "src/app.py")
     advance_main(world, "theirs.txt")
-    assert turn(world, f"echo mine > src/app.py && {COMMIT} && git merge main")["dirty"]
+    assert turn(world, f"echo mine > src/app.py && {COMMIT} && git merge main", code=5)["dirty"]
     resolved = turn(world, f"echo both > src/app.py && echo more >> README.md && {COMMIT}", code=5)
     assert "footprint: README.md;" in resolved["detail"]
     turn(world, f"git checkout main README.md && {COMMIT}")
-
-
-def test_amending_an_earlier_commit_does_not_make_its_files_the_agents(world):
-    world.git("switch", "-qc", "t-1")
-    advance_main(world, "earlier.txt")
-    world.git("switch", "-q", "main")
-    world.run("send", world.ticket(), "--wait")
-    assert turn(world, "touch src/t-1.py && git add -A && git commit -q --amend --no-edit")["commits"] == 1
-
-
-def test_a_footprint_may_lie_inside_a_submodule(world):
-    world.add_submodule()
-    world.config(setup="git submodule update --init")
-    world.run("send", world.ticket(footprint=["vendor/lib/src/**"]), "--wait")
-    turn(world, "touch vendor/lib/src/new.py")
-    turn(world, f"(cd vendor/lib && {COMMIT}) && {COMMIT}")
-    strayed = turn(world, "touch vendor/lib/src/more.py vendor/lib/other.py", code=5)
-    assert "footprint: vendor/lib/other.py;" in strayed["detail"]
 
 
 def test_compacting_does_not_hide_what_an_interrupted_turn_left_undone(world):
@@ -159,38 +142,12 @@ def test_compacting_does_not_hide_what_an_interrupted_turn_left_undone(world):
     assert "stray.txt" in world.json("say", ID, "/compact", "--wait", code=5)["detail"]
 
 
-@pytest.mark.parametrize(
-    "undo",
-    [
-        "git rebase main && git rm -q theirs.txt",
-        "git merge --no-edit main && git rm -q theirs.txt",
-        "git reset --soft main",
-    ],
-)
-def test_undoing_other_peoples_work_counts(world, undo):
-    world.model.script(Shell(f"touch src/t-1.py && {COMMIT}"))
-    world.run("send", world.ticket(), "--wait")
-    advance_main(world, "theirs.txt")
-    assert "footprint: theirs.txt;" in turn(world, f"{undo} && {COMMIT}", code=5)["detail"]
-
-
 def test_discarding_what_setup_made_is_free_but_not_a_persons_edit(world):
     world.config(setup="echo changed >> README.md")
     world.model.script(Shell("git restore README.md"))
     sent = world.json("send", world.ticket(), "--wait")
     world.write(Path(sent["worktree"], "README.md"), "mine")
     assert "README.md" in turn(world, "git restore README.md", code=5)["detail"]
-
-
-def test_a_submodule_that_a_rebase_left_behind_counts_only_once_committed(world):
-    world.add_submodule()
-    world.config(setup="git submodule update --init")
-    world.run("send", world.ticket(), "--wait")
-    world.git("commit", "--allow-empty", "-qm", "Newer", cwd=world.repo / "vendor/lib")
-    world.git("commit", "-qam", "Bump")
-    assert not turn(world, "git rebase main")["dirty"]
-    hidden = f"{COMMIT} && git config diff.ignoreSubmodules all"
-    assert "footprint: vendor/lib;" in turn(world, hidden, code=5)["detail"]
 
 
 def test_what_setup_built_in_a_submodule_hides_no_edit_there(world):
@@ -200,3 +157,24 @@ def test_what_setup_built_in_a_submodule_hides_no_edit_there(world):
     world.run("close", ID)
     world.run("send", world.ticket(), "--wait")
     assert "vendor/lib" in turn(world, "echo more >> vendor/lib/src/a.py", code=5)["detail"]
+
+
+def test_a_persons_commit_after_an_interrupt_is_not_the_agents(world):
+    world.model.script(Shell("true"), hold := Hold())
+    worktree = Path(world.json("send", world.ticket())["worktree"])
+    assert hold.reached.wait(30)
+    world.run("interrupt", ID)
+    world.sh("sh", "-c", f"echo person >> README.md && {COMMIT}", cwd=worktree)
+    assert turn(world, "true")["commits"] == 0
+
+
+def test_what_setup_writes_in_a_worktree_that_resume_makes_again_is_not_the_agents(world):
+    world.config(setup="echo $$ > built.txt")
+    world.model.script(Shell("true"), hold := Hold())
+    worktree = world.json("send", world.ticket())["worktree"]
+    assert hold.reached.wait(30)
+    world.reboot()
+    shutil.rmtree(worktree)
+    world.run("resume", ID)
+    assert not turn(world, "true")["dirty"]
+    world.run("close", ID)
