@@ -191,3 +191,11 @@ def test_a_copy_cannot_close_the_pane_of_an_original_that_has_moved_too(world):
     world.run("close", "--force", ID, cwd=copy, code=2)
     assert world.panes() == [pane]
     assert world.json("status", ID)["state"] == "done"
+
+
+def test_files_written_to_the_old_path_are_named_and_status_says_how_to_mend_the_fence(world):
+    world.run("send", world.ticket(), "--wait")
+    old = move(world)
+    assert f"resume {ID}" in world.run("status").stderr
+    world.write(old / INSIDE / "src/t-1.py", "written at the old path")
+    assert str(old / INSIDE) in world.json("say", ID, "go on", "--wait", code=5)["detail"]
