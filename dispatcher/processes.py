@@ -4,6 +4,8 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -39,6 +41,12 @@ class Process(NamedTuple):
     def is_alive(self) -> bool:
         now = Process.of(self.pid)
         return now is not None and (now.started == self.started or abs(now.uptime - self.uptime) < 0.005)
+
+    def exact_start(self) -> float:
+        """Return the start, fit to compare with a file's time. On Linux `started` is up to a second early."""
+        if sys.platform == "linux":
+            return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + self.uptime
+        return self.started
 
 
 def _attribute(pid: int, name: str) -> object:

@@ -253,8 +253,12 @@ class GeminiCli(Runtime):
             "since": _timestamp(time.time()),
             "session": None,
         }
-        started = process.started if process else 0
+        started = process.exact_start() if process else 0
         sizes = {path: size_of(path) for path in _transcripts(cursor) if _modified(path) >= started}
+        # Until it writes to the conversation that it reopens, a prompt would go to an empty stand-in.
+        reopened = _first_transcript(cursor, cursor["named"])
+        if reopened and reopened not in sizes:
+            sizes = {}
         return cursor | {"sizes": sizes, "store": _store(cursor)}
 
     def read(
@@ -529,6 +533,15 @@ def _transcripts(cursor: Cursor) -> list[str]:
     store = _store(cursor)
     paths = map(str, Path(store, "chats").glob("session-*.jsonl")) if store else ()
     return sorted(paths, key=_modified, reverse=True)
+
+
+def _first_transcript(cursor: Cursor, session: str | None) -> str | None:
+    """Return the transcript in which this session began, if there is one."""
+    if not session:
+        return None
+    paths = [path for path in _transcripts(cursor) if path.endswith(f"-{session[:8]}.jsonl")]
+    headers = {path: header for path in paths if (header := _header(path))}
+    return min(headers, key=lambda path: headers[path].get("startTime", ""), default=None)
 
 
 def _header(path: str) -> Record:

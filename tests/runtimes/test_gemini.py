@@ -1,14 +1,19 @@
 """What only Gemini CLI has. The rest is in tests/contract."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+import time
 
 import pytest
 from rig.model import Fail, Hold, Refuse, Say, Shell, Tool, Write
 from rig.world import World, until
 
 from dispatcher import runtimes
-from dispatcher.runtimes.base import pasted
+from dispatcher.runtimes.base import Agent, Doing, pasted
+from dispatcher.runtimes.gemini import RUNTIME
 from dispatcher.screen import Screen
 
 ID = "builder-t-1"
@@ -222,3 +227,28 @@ def test_an_empty_refusal_that_the_retry_gets_past_is_no_failure(world):
     world.model.script(Refuse(""), Say("at the second try"))
     done = world.json("send", world.ticket(), "--wait")
     assert (done["state"], done["reply"]) == ("done", "at the second try")
+
+
+def test_it_is_not_ready_until_it_has_loaded_the_conversation_that_it_reopens(tmp_path):
+    session, folder = "058af66a-438d-4326-99be-cd5a66100000", tmp_path.resolve()
+    (chats := folder / ".gemini/tmp/here/chats").mkdir(parents=True)
+    (folder / ".gemini/projects.json").write_text(json.dumps({"projects": {str(folder): "here"}}))
+    stored, stand_in = chats / "session-1-058af66a.jsonl", chats / "session-2-058af66a.jsonl"
+    stored.write_text(json.dumps({"sessionId": session, "startTime": "2026-01-01T00:00:00.000Z"}) + "\n")
+    just_before = time.time() - 0.02  # A start is known to a tick of 10 ms.
+    os.utime(stored, (just_before, just_before))
+    argv = [sys.executable, "-c", "print(flush=True); open(0).read()", f"--resume={session}"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(argv, cwd=folder, env={"HOME": str(folder)}, **pipes) as process:
+        process.stdout.readline()
+
+        def doing():
+            agent = Agent(process.pid)
+            return RUNTIME.activity(agent, RUNTIME.mark(agent), lambda: Screen("", 0, 0, "◇  Ready")).doing
+
+        stand_in.write_text(
+            json.dumps({"sessionId": session, "startTime": "2026-01-02T00:00:00.000Z"}) + "\n"
+        )
+        assert doing() is Doing.UNKNOWN
+        os.utime(stored, (time.time(), time.time()))
+        assert doing() is Doing.IDLE
