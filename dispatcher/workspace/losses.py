@@ -12,7 +12,7 @@ from dispatcher.workspace import folders, strays, worktrees
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.inventory import Inventory
 from dispatcher.workspace.saved_refs import Unsaved
-from dispatcher.workspace.survey import Survey, take_survey
+from dispatcher.workspace.survey import Survey, apply_project_ignores, take_survey
 
 LARGEST_IN_GIT = 50_000_000  # Bytes. A larger file is set aside.
 
@@ -49,7 +49,10 @@ def find(repo: Repo, marker: Marker, known: Inventory) -> Losses:
         _check_removable(repo, marker, git_dir)
         survey = _survey(repo, worktree, git_dir)
         return _Finder(repo, marker, known).find(git_dir, survey) if git_dir else Losses()
-    except (GitError, OSError) as error:
+    except GitError as error:
+        # What git said may hold a filter's output, and a reason goes into the audit log.
+        raise Obstacle(Cause.UNREADABLE, error.summary, "run `git status` there to see why") from None
+    except (OSError, RecursionError) as error:
         raise Obstacle(Cause.UNREADABLE, f"it cannot be read ({error})", "repair that") from None
 
 
@@ -88,6 +91,7 @@ def _survey(repo: Repo, worktree: Path, git_dir: GitDir | None) -> Survey | None
         for other, _ in linked_worktrees(str(checkout.git_dir)):
             if os.path.exists(other):
                 raise _holds(f"the repository of the worktree {other}")
+    apply_project_ignores(survey, repo.main)
     return survey
 
 
@@ -104,21 +108,22 @@ class _Finder:
         self._known = known
         self._worktree = Path(marker.worktree)
         self._losses = Losses()
+        self._seen: set[GitDir] = set()  # The git folders whose commits are accounted for.
 
     def find(self, git_dir: GitDir, survey: Survey | None) -> Losses:
         losses = self._losses
         found = own_strays(self._repo, self._marker, git_dir)
         losses.stray_work += [commit[:12] for commit in found.work]
         losses.own = self._unsaved(git_dir, survey, found.every)
-        checked_out = set()
+        parents = {git_dir}
         if survey:
             losses.aside += self._not_for_git(survey)
             for inner in survey.nested:
                 self._add_nested(inner)
-            checked_out = {GitDir(inner.git_dir) for inner in survey.with_nested()}
+            parents |= {GitDir(inner.git_dir) for inner in survey.with_nested()}
         # A submodule's git folder stays when its checkout is deleted.
-        modules = {module for parent in {git_dir, *checked_out} for module in parent.submodules()}
-        for module in sorted(modules - checked_out, key=str):
+        modules = {module for parent in parents for module in parent.submodules()}
+        for module in sorted(modules - self._seen, key=str):
             found = strays.of_nested(module, self._given(module.path.name))
             losses.stray_work += [f"{commit[:12]} in {module.path}" for commit in found.work]
             losses.nested.append(self._unsaved(module, None, found.every))
@@ -132,8 +137,12 @@ class _Finder:
             is_installed = survey.is_in_cache or is_from_setup
             if not is_installed or any(map(self._has_work, survey.with_nested())):
                 self._losses.aside.append(survey.folder)
+            # A former submodule keeps its commits outside its folder, so they are still to be saved.
+            inside = [inner for inner in survey.with_nested() if inner.git_dir.is_relative_to(survey.folder)]
+            self._seen |= {GitDir(inner.git_dir) for inner in inside}
             return
         git_dir = GitDir(survey.git_dir)
+        self._seen.add(git_dir)
         name = str(survey.folder.relative_to(self._worktree))
         found = strays.of_nested(git_dir, self._given(name))
         self._losses.stray_work += [f"{commit[:12]} in {name}" for commit in found.work]

@@ -64,9 +64,10 @@ def save(repo: Repo, marker: Marker) -> Rescue:
     except Obstacle as obstacle:
         _keep_whole(repo, marker, obstacle, name, rescue)
     except (GitError, OSError) as error:
-        _keep_whole(
-            repo, marker, Obstacle(Cause.UNREADABLE, f"it could not be saved ({error})"), name, rescue
-        )
+        # What git said may hold a hook's output, and the reason goes into the audit log.
+        cause = error.summary if isinstance(error, GitError) else error
+        unsaved = Obstacle(Cause.UNREADABLE, f"it could not be saved ({cause})")
+        _keep_whole(repo, marker, unsaved, name, rescue)
     return rescue
 
 

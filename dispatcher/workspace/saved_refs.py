@@ -36,15 +36,28 @@ def save(repo: Repo, unsaved: Unsaved, ref: str) -> None:
 
 def save_nested(repo: Repo, unsaved: Unsaved, ref: str) -> None:
     """Save a submodule or a nested repository, whose objects the main one does not have."""
+    if any(unsaved.git_dir.path.glob("lfs/objects/*")):
+        raise GitError(f"a ref cannot hold the LFS files of {unsaved.folder}")
     commit = _commit(unsaved)
     unsaved.git_dir.run("update-ref", ref, commit)
+    if unsaved.git_dir.ids_in("shallow"):
+        _make_history_whole(unsaved.git_dir, ref)
     # A submodule's config names its checkout, and git serves no fetch if that is missing.
     source = ("--upload-pack=GIT_WORK_TREE=. git upload-pack", "--", str(unsaved.git_dir.path))
-    options = ("-q", "--no-tags", "--update-shallow", "--no-recurse-submodules", "--no-write-fetch-head")
+    options = ("-q", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
     settings = {"protocol.file.allow": "always", "maintenance.auto": "false"}
     git(repo.main, "fetch", *options, *source, f"{ref}:{ref}", config=settings)
     # A fetch can decline a ref and still succeed.
     git(repo.main, "rev-parse", "--verify", ref)
+
+
+def _make_history_whole(git_dir: GitDir, ref: str) -> None:
+    """Write the ref's commits again, with the oldest as roots.
+
+    A repository that fetched commits without their parents would become shallow itself.
+    """
+    commits = git_dir.run("fast-export", "--no-data", "--reencode=no", ref)
+    git_dir.run("fast-import", "--quiet", "--force", stdin=os.fsencode(f"{commits}\n"))
 
 
 def save_commits(repo: Repo, commits: list[str], ref: str) -> list[str]:

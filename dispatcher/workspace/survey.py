@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import stat
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,7 @@ class Survey:
     is_ignored: bool = False
     is_in_cache: bool = False
     changed: list[str] = field(default_factory=list)  # Edited or untracked files and links.
+    untracked: set[str] = field(default_factory=set)  # Those of `changed` that the index lacks.
     deleted: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     filtered: list[str] = field(default_factory=list)  # Changed, and git would store other bytes for them.
@@ -50,14 +52,16 @@ class _Listing:
 
 
 def take_survey(checkout: Path, enter_caches: bool = True) -> Survey:
-    """Sort the checkout's files. Caches are entered only to find repositories and tracked files."""
+    """Sort the checkout's files. Caches are entered only to find repositories."""
     status = read_status(checkout)
     index = _read_index(checkout)
-    listing = _list_files(checkout, enter_caches)
+    listing = _list_files(checkout, _folders_of(index), enter_caches)
     caches = Caches(checkout)
     survey = Survey(checkout, Path(git_text(checkout, "rev-parse", "--absolute-git-dir")))
 
-    others = {path for path in listing.files - listing.cached - index.keys() if path not in caches}
+    # The listing has judged the folders, which leaves only each file's own name.
+    others = listing.files - listing.cached - index.keys()
+    others = {path for path in others if os.path.basename(path) not in caches}
     submodules = {path for path, entry in index.items() if entry.mode == SUBMODULE_MODE}
     # git does not look into the folder of a submodule that was never fetched.
     prefixes = tuple(f"{path}/" for path in submodules)
@@ -70,6 +74,7 @@ def take_survey(checkout: Path, enter_caches: bool = True) -> Survey:
     changed = untracked | _edited(checkout, {path: index[path] for path in tracked}, status.tracked, filters)
     survey.filtered = sorted(changed & filters.keys())
     survey.changed = sorted(changed - filters.keys())
+    survey.untracked = untracked - filters.keys()
     survey.deleted = sorted((index.keys() & set(status.tracked)) - listing.files - submodules)
 
     ignored = _ignored_among(checkout, set(listing.repositories))
@@ -82,6 +87,32 @@ def take_survey(checkout: Path, enter_caches: bool = True) -> Survey:
     return survey
 
 
+def apply_project_ignores(survey: Survey, main: Path) -> None:
+    """Count as ignored each untracked file that the worktree or the main checkout would ignore.
+
+    A secret stays one in a nested repository, and after its line in `.gitignore` is gone.
+    """
+    for checkout in survey.with_nested():
+        place = checkout.folder.relative_to(survey.folder)
+        paths = {str(place / path): path for path in checkout.untracked}
+        # git answers for no path at all if one lies behind a link.
+        reachable = {path for path in paths if (main / path).parent.resolve() == (main / path).parent}
+        found = _ignored_among(main, reachable) | _ignored_among(survey.folder, set(paths))
+        ignored = {paths[path] for path in found}
+        checkout.untracked -= ignored
+        checkout.changed = sorted(set(checkout.changed) - ignored)
+        checkout.ignored = sorted([*checkout.ignored, *ignored])
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    """Return every folder that holds one of the paths, at any depth."""
+    folders = set()
+    for path in paths:
+        while (path := os.path.dirname(path)) and path not in folders:
+            folders.add(path)
+    return folders
+
+
 def _read_index(checkout: Path) -> dict[str, _Entry]:
     entries = {}
     for line in git_text(checkout, "ls-files", "-z", "-v", "--stage").split("\0")[:-1]:
@@ -91,7 +122,7 @@ def _read_index(checkout: Path) -> dict[str, _Entry]:
     return entries
 
 
-def _list_files(checkout: Path, enter_caches: bool) -> _Listing:
+def _list_files(checkout: Path, tracked_folders: set[str], enter_caches: bool) -> _Listing:
     """List files and links, down to each nested repository. A FIFO or a socket holds nothing to list."""
     listing = _Listing()
 
@@ -108,12 +139,13 @@ def _list_files(checkout: Path, enter_caches: bool) -> _Listing:
                 visit_folder(path, in_cache)
 
     def visit_folder(path: str, in_cache: bool) -> None:
+        """A folder that holds a tracked file is no cache, whatever it looks like."""
         folder = checkout / path
         if folder.name == ".git":
             listing.broken_git_dirs.append(path)
         elif status_if_readable(folder):
             listing.repositories.append(path)
-        elif not (in_cache or is_cache_folder(folder)):
+        elif path in tracked_folders or not (in_cache or is_cache_folder(folder)):
             visit(f"{path}/", in_cache=False)
         elif enter_caches:
             visit(f"{path}/", in_cache=True)
