@@ -31,5 +31,10 @@ def closing_json(closing: Closing) -> dict[str, object]:
 
 
 def closing_text(closing: Closing) -> str:
+    if not closing.dispatch:
+        return (
+            f"closed {closing.id}; its marker was damaged, so its pane, worktree and branch are untouched. "
+            "Its agent may still run: end it in tmux, and see `git worktree list` for its files"
+        )
     kept = ", ".join(f"{name} {getattr(closing.dispatch, name)}" for name in closing.kept)
     return "\n".join([f"closed {closing.id}" + f"; kept {kept}" * bool(kept), *closing.rescue.lines()])

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from dispatcher.git import GitError, git_text
+from dispatcher.git import GitError, git
 
 _LEADING_IDS = re.compile(rb"^([0-9a-f]{40,64})(?: ([0-9a-f]{40,64}))?", re.MULTILINE)
 
@@ -21,7 +21,10 @@ class GitDir:
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         # A submodule's config names its checkout, and git stops if that is missing.
         place = {"GIT_DIR": str(self.path), "GIT_WORK_TREE": str(self.path)}
-        return git_text(self.path, *args, stdin=stdin, env={**place, **(env or {})})
+        # A file added below a folded folder of a sparse index would make a corrupt tree.
+        config = {"index.sparse": "false"}
+        output = git(self.path, *args, stdin=stdin, env={**place, **(env or {})}, config=config)
+        return os.fsdecode(output).removesuffix("\n")
 
     def ids(self, *args: str) -> list[str]:
         """Return the ids that a git command prints, or none if it fails."""

@@ -65,8 +65,9 @@ def record(repo: Repo, token: str, worktree: Path) -> None:
 def load(repo: Repo, token: str) -> Inventory:
     """Return the dispatch's inventory, which is empty if none was taken or it is damaged."""
     try:
-        return Inventory(**json.loads(_path(repo, token).read_bytes()))
-    except (OSError, ValueError, TypeError):
+        stored = json.loads(_path(repo, token).read_bytes())
+        return Inventory(dict(stored["files"]), list(stored["commits"]), list(stored["staged_trees"]))
+    except (OSError, ValueError, TypeError, KeyError):
         return Inventory()
 
 

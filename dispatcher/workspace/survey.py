@@ -96,12 +96,16 @@ def apply_project_ignores(survey: Survey, main: Path) -> None:
         place = checkout.folder.relative_to(survey.folder)
         paths = {str(place / path): path for path in checkout.untracked}
         # git answers for no path at all if one lies behind a link.
-        reachable = {path for path in paths if (main / path).parent.resolve() == (main / path).parent}
+        reachable = {path for path in paths if not _is_behind_link(main / path)}
         found = _ignored_among(main, reachable) | _ignored_among(survey.folder, set(paths))
         ignored = {paths[path] for path in found}
         checkout.untracked -= ignored
         checkout.changed = sorted(set(checkout.changed) - ignored)
         checkout.ignored = sorted([*checkout.ignored, *ignored])
+
+
+def _is_behind_link(file: Path) -> bool:
+    return any(map(os.path.islink, file.parents))
 
 
 def _folders_of(paths: Iterable[str]) -> set[str]:

@@ -1,10 +1,12 @@
 """Saving harms no repository, puts no secret into git or the audit log, and mistakes no work for a cache."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
-from rig.site import Site, write
+from rig.site import ID, Site, write
+from rig.world import COMMAND
 
 from dispatcher import Refused
 from dispatcher.store import audit
@@ -81,3 +83,38 @@ def test_what_a_failing_filter_prints_stays_out_of_the_audit_log(site):
         site.close()
     site.close(force=True)
     assert "s3cret" not in json.dumps(audit.entries(site.repo))
+
+
+def test_an_edit_outside_a_sparse_checkout_is_saved_as_a_sound_tree(site):
+    site.dispatch()
+    site.sh("git sparse-checkout set --sparse-index other && mkdir -p src && echo precious > src/app.py")
+    (ref,) = site.close(force=True).refs
+    assert site.git(f"show {ref}:src/app.py") == "precious"
+    assert "error" not in site.git("fsck 2>&1")
+
+
+def test_a_link_in_the_main_checkout_lets_no_secret_into_git(site):
+    site.dispatch()
+    site.sh("ln -s loop loop", site.main)
+    site.sh("rm .gitignore && mkdir loop && touch loop/file .env")
+    assert site.close(force=True).set_aside == [".env"]
+
+
+def test_a_repository_with_another_hash_is_kept(site):
+    site.dispatch()
+    site.sh(f"git init -q --object-format=sha256 new && cd new && echo precious > a && {COMMIT} -m Work")
+    assert "precious" in site.bytes_in(site.close(force=True).moved_to)
+
+
+def test_a_damaged_inventory_costs_only_a_spare_copy(site):
+    site.dispatch("touch .env")
+    next(site.state.glob("inventories/*")).write_text('{"files": [], "commits": 3}')
+    assert site.close().set_aside == [".env"]
+
+
+def test_closing_a_damaged_marker_says_what_it_left(site):
+    site.dispatch()
+    write(site.state / f"markers/{ID}.json", "{")
+    said = subprocess.check_output([COMMAND, "close", ID, "--force"], cwd=site.main, text=True)
+    assert "untouched" in said
+    assert site.worktree.exists()
