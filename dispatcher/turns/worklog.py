@@ -72,19 +72,20 @@ class WorkLog:
         claimed = {claim.branch for claim in claims if claim.branch}
         return Place(self._worktree, self._marker.branch, self._marker.target, claimed)
 
-    def take_snapshot(self, status: Status) -> Snapshot:
+    def take_snapshot(self, status: Status, fork: str | None = None) -> Snapshot:
         """Take one that notes the files that the brief names, even if git ignores them."""
-        named = [pattern for pattern in self._marker.footprint if footprint.is_plain(pattern)]
+        choices = [choice for pattern in self._marker.footprint for choice in footprint.alternatives(pattern)]
+        named = [choice for choice in choices if footprint.is_plain(choice)]
         if self._marker.output_path:
             named.append(self._marker.output_path)
-        return snapshots.take(self._worktree, status, named)
+        return snapshots.take(self._worktree, status, named, fork or self._marker.base_commit)
 
     def _judge(self, baseline: Baseline, status: Status | None = None) -> Work | None:
         """Return None if the worktree is deleted or damaged."""
         status = status or status_if_readable(self._worktree)
         if not status:
             return None
-        return ownership.judge(self.place(), baseline, self.take_snapshot(status))
+        return ownership.judge(self.place(), baseline, self.take_snapshot(status, baseline.fork))
 
     def first_start(self, just_checked_out: str | None = None) -> Start:
         """Return the start of turn 1. A worktree that holds only the given commit needs no look."""
@@ -182,7 +183,7 @@ class WorkLog:
         end = self._last_end(turn)
         last = end.snapshot if end else start.snapshot
         known = Tally.of(end) if end else start.tally
-        was_clean = last.files == last.committed and not last.nested
+        was_clean = last.files == last.committed and not last.unstored
         if known and was_clean and status.head == last.head and not status.changed:
             return known
         work = self._without_later_changes(self._judge(start.baseline, status), end)
@@ -191,8 +192,8 @@ class WorkLog:
     def unsaved_files(self, turn: Turn | None) -> list[str]:
         """Return what no commit holds and could not be made again, whoever changed it."""
         status = read_status(self._worktree)
-        snapshot = snapshots.take(self._worktree, status)
         baseline = self.start(turn).baseline if turn else None
+        snapshot = snapshots.take(self._worktree, status, fork=baseline.fork if baseline else None)
         unsaved = handover.unsaved(self._worktree, baseline, snapshot)
         if status.tracked:
             staged = git_text(

@@ -12,7 +12,10 @@ from dispatcher.workspace.trees import Change
 
 _FORMAT = "--format=%x01%H %ct %at %ae %s"
 # The user's own settings for `git log` must not change what is read.
-_PLAIN_LOG = ("--no-show-signature", "--no-follow", "--no-notes", "--no-color", "--no-relative", "--root")
+_PLAIN_LOG = (
+    *("--no-show-signature", "--no-follow", "--no-notes", "--no-color", "--no-relative"),
+    *("--root", "--encoding=UTF-8"),
+)
 _MOST_PATHS_NAMED = 200
 # Matches the name of the git command that wrote an entry of a reflog, and never the commit's subject.
 _MAKES_A_COMMIT = (

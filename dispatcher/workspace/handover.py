@@ -54,7 +54,7 @@ def with_uncommitted(
     files = dict(baseline.committed)
     for path, change in edited.items():
         files[path] = Given(at_fork[path], change.new, by_setup)
-    for path, version in (snapshot.nested | snapshot.ignored).items():
+    for path, version in (snapshot.unstored | snapshot.ignored).items():
         files[path] = Given(ABSENT, version, by_setup)
     return replace(baseline, files=files)
 
@@ -147,7 +147,7 @@ def unsaved(worktree: Path, baseline: Baseline | None, snapshot: Snapshot) -> se
     paths = snapshots.uncommitted(worktree, snapshot)
     if not baseline:
         return paths
-    now = trees.versions(worktree, snapshot.files, paths) | snapshot.nested
+    now = trees.versions(worktree, snapshot.files, paths) | snapshot.unstored
     pointers = [path for path in paths if trees.is_submodule(now[path])]
     at_send = trees.versions(worktree, baseline.fork, pointers)
 

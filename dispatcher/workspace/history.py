@@ -1,15 +1,16 @@
 """How a worktree's HEAD stands to other people's commits: those of the target, and of merged branches."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from dispatcher.git import git_maybe
-from dispatcher.workspace import commits
+from dispatcher.workspace import commits, trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.branches import LOCAL, REMOTE, Branch, list_branches
 from dispatcher.workspace.commits import Commit, revisions
+from dispatcher.workspace.trees import Change
 
 _MOST_TARGET_COMMITS = 1000
 
@@ -63,6 +64,17 @@ class History:
         return first if is_behind else found
 
     @cached_property
+    def renames(self) -> dict[str, str]:
+        """The new name of each file that the target has renamed, between the send and the fork."""
+        return trees.renames(self._worktree, self._baseline.fork, self.fork)
+
+    def likeness(self, commit: Commit) -> str:
+        """Return the likeness that a commit had before a rebase over the target's renames."""
+        old_names = {new: old for old, new in self.renames.items()}
+        changes = {old_names.get(path, path): change for path, change in commit.changes.items()}
+        return replace(commit, changes=changes).likeness
+
+    @cached_property
     def _made_here(self) -> set[str]:
         """The agent's commits, wherever they are by now.
 
@@ -99,6 +111,15 @@ class History:
         shared = [commit for commit in self._ahead if commit.id not in only_here]
         shared = [commit for commit in shared if commit.id not in self._baseline.commits]
         return [commit for commit in shared if commit.id not in self._made_here]
+
+    @cached_property
+    def merged_changes(self) -> dict[str, Change]:
+        """What the merges of other people's branches have brought, all in all."""
+        found: dict[str, Change] = {}
+        for commit in reversed(self._merged):
+            for path, change in commit.changes.items():
+                found[path] = Change(found.get(path, change).old, change.new)
+        return {path: change for path, change in found.items() if change.old != change.new}
 
     def _is_someone_elses(self, ref: str) -> bool:
         """A local branch that appeared during a turn is the agent's own, unless a dispatch claims it."""

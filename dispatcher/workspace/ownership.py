@@ -3,6 +3,7 @@
 A file is the agent's change if it differs from the fork, and other people's changes do not explain that.
 """
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,7 +58,7 @@ def judge(place: Place, baseline: Baseline, snapshot: Snapshot) -> Work:
     file_changes = committed_changes
     if snapshot.files != snapshot.committed:
         file_changes = trees.diff(place.worktree, history.fork, snapshot.files)
-    beyond_git = {path: Change(ABSENT, now) for path, now in (snapshot.nested | snapshot.ignored).items()}
+    beyond_git = {path: Change(ABSENT, now) for path, now in (snapshot.unstored | snapshot.ignored).items()}
     uncommitted = snapshots.uncommitted(place.worktree, snapshot)
 
     theirs = history.theirs({*committed_changes, *file_changes}) if committed_changes or file_changes else []
@@ -90,7 +91,8 @@ class _Judging:
                 self._their_changes[path].append(change)
 
     def layer(self, changes: dict[str, Change], givens: dict[str, Given]) -> Layer:
-        layer = Layer()
+        givens = self._under_their_new_names(givens, changes)
+        layer = Layer(own=self._undone_merges(changes.keys() | givens.keys()))
         for path, change in self._from_their_fork(changes, givens).items():
             expected: Version | None = change.old
             if given := givens.get(path):
@@ -100,6 +102,23 @@ class _Judging:
             elif not self._is_explained(path, change, expected):
                 layer.own[path] = change
         return layer
+
+    def _under_their_new_names(
+        self, givens: dict[str, Given], changes: dict[str, Change]
+    ) -> dict[str, Given]:
+        """Git carries a change along with a file that the target renames."""
+        if not givens:
+            return {}
+        renames = {old: new for old, new in self._history.renames.items() if old not in changes}
+        moved = {renames[path]: given for path, given in givens.items() if path in renames}
+        return moved | {path: given for path, given in givens.items() if path not in renames}
+
+    def _undone_merges(self, judged: set[str]) -> dict[str, Change]:
+        """Return the files that a merged branch changed, and that are back at what the fork holds."""
+        brought = self._history.merged_changes
+        at_fork = trees.versions(self._worktree, self._history.fork, brought.keys() - judged)
+        undone = [path for path, version in at_fork.items() if version == brought[path].old]
+        return {path: Change(brought[path].new, brought[path].old) for path in undone}
 
     def _from_their_fork(self, changes: dict[str, Change], givens: dict[str, Given]) -> dict[str, Change]:
         """Return every file to be judged, compared with the fork as it is without the agent's commits."""
@@ -132,6 +151,8 @@ class _Judging:
         given = self._baseline.files.get(path)
         if given and given.by_setup and (change.new == change.old or not is_uncommitted):
             return True  # What `setup` made was discarded.
+        if given and change.old == change.new == ABSENT and os.path.isfile(self._worktree / path):
+            return True  # It is still there, and git ignores it now.
         if is_uncommitted and trees.is_submodule(change.new):
             # A rebase or a merge moves a submodule's pointer, and leaves its checkout where it was.
             at_send = trees.versions(self._worktree, self._baseline.fork, [path])[path]
@@ -144,8 +165,8 @@ def _own_commits(
 ) -> list[OwnCommit]:
     new = [commit for commit in history.unclaimed if commit.id not in baseline.commits]
     others = {*baseline.commits.values(), *(commit.likeness for commit in theirs)}
-    own = [commit for commit in new if commit.likeness not in others]
+    own = [commit for commit in new if others.isdisjoint({commit.likeness, history.likeness(commit)})]
     if not own:
         # Only an amended commit of someone else's can then hold the agent's changes.
         own = [commit for commit in new if commit.changes.keys() & committed.own.keys()]
-    return [OwnCommit(commit.id, commit.likeness, commit.committed_at) for commit in own]
+    return [OwnCommit(commit.id, history.likeness(commit), commit.committed_at) for commit in own]

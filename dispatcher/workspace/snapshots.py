@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dispatcher.git import Repo, git, git_text
-from dispatcher.workspace import trees
+from dispatcher.git import Repo, git, git_maybe, git_text
+from dispatcher.workspace import ignores, trees
 from dispatcher.workspace.caches import Caches, is_placeholder
 from dispatcher.workspace.status import SUBMODULE_MODE, Index, Status, git_dir, status_if_readable
 from dispatcher.workspace.trees import ABSENT, Version
@@ -38,8 +38,9 @@ class Snapshot:
     branch: str | None
     committed: str  # HEAD, or the empty tree before the first commit.
     files: str  # The tree of the files. It is `committed` itself if nothing is uncommitted.
-    # What no tree holds: uncommitted files in nested repositories, and ignored files that were asked for.
-    nested: dict[str, Version] = field(default_factory=dict)
+    # Uncommitted files that no tree holds: those in nested repositories, and those that were once ignored.
+    unstored: dict[str, Version] = field(default_factory=dict)
+    # The files that were asked for, and that git ignores.
     ignored: dict[str, Version] = field(default_factory=dict)
     unfinished: str | None = None  # Such as "merge" or "rebase".
 
@@ -49,24 +50,28 @@ def of_commit(head: str, branch: str | None) -> Snapshot:
     return Snapshot(head, branch, committed=head, files=head)
 
 
-def take(worktree: Path, status: Status, watched: Collection[str] = ()) -> Snapshot:
-    """Take a snapshot. The `watched` paths are noted even if git ignores them, but never stored in git."""
+def take(worktree: Path, status: Status, watched: Collection[str] = (), fork: str | None = None) -> Snapshot:
+    """Take a snapshot. The `watched` paths are noted even if git ignores them, or they lie in a cache.
+
+    No file is stored in git that is ignored now, or was by the rules of the commit `fork`.
+    """
     index = Index(worktree)
     committed = status.head or trees.empty_tree(worktree)
-    builder = _TreeBuilder(worktree, committed)
-    untracked = _without_litter(worktree, status.untracked)
+    untracked = _without_litter(worktree, status.untracked, watched)
+    once_ignored = ignores.ignored_at(worktree, fork, untracked) if fork else set()
+    builder = _TreeBuilder(worktree, committed, status.staged, once_ignored)
     for path in dict.fromkeys([*status.tracked, *untracked, *_unwatched(worktree, index)]):
         builder.add(path)
     for path in index.submodules:
         builder.add_submodule(path)
-    known = {*status.changed, *builder.nested}
+    known = {*status.changed, *builder.unstored}
     ignored = [path for path in watched if path not in known and _is_ignored(worktree, index, path)]
     return Snapshot(
         head=status.head,
         branch=status.branch,
         committed=committed,
         files=builder.write(),
-        nested=builder.nested,
+        unstored=builder.unstored,
         ignored=_unstored_versions(worktree, ignored),
         unfinished=_unfinished(worktree, status),
     )
@@ -74,7 +79,7 @@ def take(worktree: Path, status: Status, watched: Collection[str] = ()) -> Snaps
 
 def uncommitted(worktree: Path, snapshot: Snapshot) -> set[str]:
     """Return the files that differ from HEAD, in nested repositories too."""
-    return {*trees.diff(worktree, snapshot.committed, snapshot.files), *snapshot.nested}
+    return {*trees.diff(worktree, snapshot.committed, snapshot.files), *snapshot.unstored}
 
 
 def keep(worktree: Path, snapshot: Snapshot, token: str, name: str) -> None:
@@ -97,13 +102,15 @@ def forget(repo: Repo, token: str) -> None:
 class _TreeBuilder:
     """Lays the files that may differ from a commit over that commit's tree."""
 
-    def __init__(self, worktree: Path, committed: str) -> None:
+    def __init__(self, worktree: Path, committed: str, staged: dict[str, Version], private: set[str]) -> None:
         self._worktree = worktree
+        self._staged = staged
+        self._private = private
         self._committed = committed
         self._regular: list[str] = []
         self._links: list[str] = []
         self._entries: dict[str, Version] = {}  # Those that git is told, and does not read from disk.
-        self.nested: dict[str, Version] = {}
+        self.unstored: dict[str, Version] = {}
 
     def add(self, path: str) -> None:
         facts = _lstat(self._worktree, path)
@@ -113,10 +120,12 @@ class _TreeBuilder:
             self._add_folder(path)
         elif stat.S_ISLNK(facts.st_mode):
             self._links.append(path)
+        elif path in self._private:
+            self.unstored |= _unstored_versions(self._worktree, [path])
         elif _can_be_copied(self._worktree / path, facts):
             self._regular.append(path)
         else:
-            self._entries[path] = _stand_in(self._worktree, facts)
+            self._entries[path] = self._staged.get(path) or _stand_in(self._worktree, facts)
 
     def add_submodule(self, path: str) -> None:
         """Add what `git status` does not tell of a submodule: overlooked edits, or files if it has no git."""
@@ -127,7 +136,7 @@ class _TreeBuilder:
             self._add_nested_files(path, status)
             return
         files = _without_litter(self._worktree, list(_files_below(self._worktree, path)))
-        self.nested |= _unstored_versions(self._worktree, files)
+        self.unstored |= _unstored_versions(self._worktree, files)
 
     def _add_folder(self, path: str) -> None:
         """Add a nested repository, or a folder that stands where a file was."""
@@ -141,9 +150,9 @@ class _TreeBuilder:
         checkout = self._worktree / path
         inner = take(checkout, status)
         for name, change in trees.diff(checkout, inner.committed, inner.files).items():
-            self.nested[f"{path}/{name}"] = change.new or _DELETED
-        for name, version in inner.nested.items():
-            self.nested[f"{path}/{name}"] = version
+            self.unstored[f"{path}/{name}"] = change.new or _DELETED
+        for name, version in inner.unstored.items():
+            self.unstored[f"{path}/{name}"] = version
 
     def write(self) -> str:
         """Return the tree, or the commit if there was nothing to lay over it."""
@@ -217,9 +226,10 @@ def _unstored_versions(worktree: Path, paths: Collection[str]) -> dict[str, Vers
     return found
 
 
-def _without_litter(worktree: Path, untracked: list[str]) -> list[str]:
+def _without_litter(worktree: Path, untracked: list[str], watched: Collection[str] = ()) -> list[str]:
     caches = Caches(worktree)
-    return [path for path in untracked if path not in caches and not is_placeholder(worktree, path)]
+    wanted = [path for path in untracked if path in watched or path not in caches]
+    return [path for path in wanted if not is_placeholder(worktree, path)]
 
 
 def _unwatched(worktree: Path, index: Index) -> list[str]:
@@ -249,5 +259,9 @@ def _unfinished(worktree: Path, status: Status) -> str | None:
     for name, operation in _OPERATIONS.items():
         if os.path.exists(folder / name):
             return operation
+    if os.path.isdir(folder / "reftable"):  # There, these two are no files.
+        for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
+            if git_maybe(worktree, "rev-parse", "--quiet", "--verify", name):
+                return _OPERATIONS[name]
     # `merge --squash` and `stash pop` leave conflicts, and no other trace.
     return "merge" if status.conflicts else None

@@ -33,6 +33,8 @@ class Status:
     tracked: list[str] = field(default_factory=list)  # Staged, edited, deleted or in conflict.
     untracked: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
+    # The "MODE OBJECT" of each file that was staged, and not edited since.
+    staged: dict[str, str] = field(default_factory=dict)
 
     @property
     def changed(self) -> list[str]:
@@ -42,6 +44,7 @@ class Status:
 def read_status(checkout: Path) -> Status:
     headers: dict[str, str] = {}
     paths: dict[str, list[str]] = {kind: [] for kind in _FIELDS_BEFORE_PATH}
+    staged = {}
     # Without the ceiling, git would answer for the repository around a damaged one.
     env = {"GIT_CEILING_DIRECTORIES": str(checkout.parent)}
     for entry in git_text(checkout, "status", *_STATUS_OPTIONS, env=env).split("\0"):
@@ -50,8 +53,12 @@ def read_status(checkout: Path) -> Status:
             _, name, value = entry.split(" ", 2)
             headers[name] = value
         elif kind in paths:
-            path = entry.split(" ", _FIELDS_BEFORE_PATH[kind])[-1]
+            *facts, path = entry.split(" ", _FIELDS_BEFORE_PATH[kind])
             paths[kind].append(path.removesuffix("/"))
+            if kind == "1":
+                _, letters, _, _, mode, _, _, object_id = facts
+                if letters in ("A.", "M.", "T."):
+                    staged[path] = f"{mode} {object_id}"
     head = headers["branch.oid"]
     branch = headers["branch.head"]
     return Status(
@@ -60,6 +67,7 @@ def read_status(checkout: Path) -> Status:
         tracked=[*paths["1"], *paths["u"]],
         untracked=paths["?"],
         conflicts=paths["u"],
+        staged=staged,
     )
 
 

@@ -60,6 +60,15 @@ def diff(checkout: Path, before: str, after: str) -> dict[str, Change]:
     return {path: parse_change(header) for header, path in zip(headers, paths, strict=True)}
 
 
+def renames(checkout: Path, before: str, after: str) -> dict[str, str]:
+    """Return the new name of each file that was renamed between two commits."""
+    if before == after:
+        return {}
+    options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
+    fields = git_text(checkout, "diff-tree", *options, before, after, "--").split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def _entries(checkout: Path, tree: str, paths: Collection[str]) -> Iterator[tuple[str, Version]]:
     wanted = sorted(paths)
     for start in range(0, len(wanted), _PATHS_AT_ONCE):

@@ -358,3 +358,84 @@ def test_a_committed_output_comes_with_the_merge(job):
     job.on_main("git merge -q ticket")
     assert job.work_on("true") == ""
     assert (job.main / "out/a.md").read_text() == "final\n"
+
+
+@pytest.mark.parametrize("catch_up", CATCH_UPS[:2])
+def test_an_earlier_change_follows_a_file_that_the_target_renames(job, catch_up):
+    job.on_main(f"git switch -qc ticket && {edit('README.md', 1, 'old')} && {COMMIT} && git switch -q main")
+    job.send()
+    job.work_on("true")
+    job.on_main(f"git mv README.md GUIDE.md && {COMMIT}")
+    assert job.work_on(catch_up) == ""
+    assert job.commits == 0
+    assert job.strays("echo more >> GUIDE.md") == ["GUIDE.md"]
+
+
+def test_a_large_file_that_a_squash_brings_is_the_targets(job):
+    job.send()
+    job.work_on("true")
+    job.on_main(f"head -c 11000000 /dev/zero > data.bin && {COMMIT}")
+    assert job.work_on("git merge -q --squash main") == ""
+    assert job.strays("echo more >> data.bin") == ["data.bin"]
+
+
+def test_a_persons_file_is_not_deleted_by_being_ignored(job):
+    job.on_main("echo mine > debug.log")
+    job.send(footprint=[".gitignore"], solo=True)
+    assert job.work_on("echo '*.log' > .gitignore") == ""
+
+
+@pytest.mark.parametrize("then", ["true", "git commit -qam Work"])
+def test_a_secret_stays_out_of_git_when_its_ignore_rule_is_lost(job, then):
+    job.on_main(f"echo .env > .gitignore && echo keys/ > src/.gitignore && {COMMIT}")
+    job.send(footprint=["**"], setup="echo secret > .env && mkdir src/keys && echo key > src/keys/a")
+    job.work_on(f"echo dist > .gitignore && rm src/.gitignore && {then}")
+    assert {".env", "src/keys/a"} <= {*job.worklog.unsaved_files(job.turn)}
+    job.sh("! git cat-file -e $(git hash-object .env)")
+    job.sh("! git cat-file -e $(git hash-object src/keys/a)")
+
+
+def test_braces_name_an_ignored_file_exactly(job):
+    job.on_main(f"echo lib/ > .gitignore && {COMMIT}")
+    job.send(footprint=["src/lib/{retry,wait}.py"])
+    assert job.work_on("mkdir src/lib && echo x > src/lib/wait.py").startswith("git ignores src/lib/wait.py")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "i18n.logOutputEncoding UTF-16",
+        "submodule.recurse true",
+        "core.ignoreStat true",
+        "core.autocrlf true",
+        "status.showUntrackedFiles no",
+        "log.showSignature true",
+        "color.ui always",
+    ],
+)
+def test_the_users_git_settings_change_no_verdict(job, setting):
+    job.on_main(f"git config {setting}")
+    job.send()
+    assert job.strays(f"echo x > stray && {COMMIT} && echo x > loose") == ["loose", "stray"]
+    assert job.commits == 1
+
+
+def test_undoing_a_merged_branch_counts_unless_a_person_did(job):
+    job.send()
+    job.work_on("true")
+    job.on_main(f"git switch -qc sibling && {THEIRS} && git switch -q main")
+    assert job.strays(f"git merge -q sibling && rm theirs.txt && {COMMIT}") == ["theirs.txt"]
+    assert job.strays("git revert --no-edit HEAD") == []
+    job.sh(f"rm theirs.txt && {COMMIT}")
+    assert job.strays("true") == []
+
+
+def test_an_output_may_lie_in_a_cache(job):
+    job.send(output_path="node_modules/a.md")
+    assert job.work_on("mkdir node_modules && echo x > node_modules/a.md") == ""
+
+
+def test_odd_names_are_not_taken_for_ignored(job):
+    job.on_main(f"echo .env > .gitignore && {COMMIT}")
+    job.send()
+    assert job.strays("echo x > ':(glob)*' && echo x > 'a\nb'") == [":(glob)*", "a\nb"]
