@@ -76,6 +76,11 @@ class TurnFailed(DispatchError):
     exit_code = 5
 
 
+def summary_of(error: Exception) -> str:
+    """Return an error's words without what another program printed, so that they may be stored."""
+    return error.summary if isinstance(error, DispatchError) else str(error)
+
+
 def refusal(findings: Sequence[Finding], warnings: Sequence[Finding] = (), outcome: str = "") -> Refused:
     count = f"{len(findings)} finding{'' if len(findings) == 1 else 's'}"
     return Refused(f"refused: {count}. {outcome}".rstrip(), findings, warnings)

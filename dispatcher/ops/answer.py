@@ -34,7 +34,7 @@ def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = N
         picks = [] if as_text or dialog.kind is not DialogKind.QUESTION else _picks(dialog, choice)
         keys = seat.runtime.answer_keys(dialog, picks, "" if picks else choice)
         if dialog.kind is not DialogKind.QUESTION or not keys:
-            audit.record(desk.repo, "refusal", turn.dispatch_id, error=f"answer at a {summary(dialog)}")
+            audit.record(desk.repo, "refusal", turn.dispatch_id, error=f"answer at a {dialog.kind} dialog")
             raise Refused(
                 f"only a person may answer this {summary(dialog)}. Nothing was typed; attach with {attach}"
             )

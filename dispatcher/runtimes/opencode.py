@@ -95,7 +95,9 @@ export const DispatchTicket = async ({ client, directory }) => {
     "tool.execute.before": ({ tool }, { args }) =>
       check({ tool_name: tool, tool_input: args, cwd: directory }),
     "chat.message": async ({ sessionID }) => {
-      appendFileSync(launch.sessions, JSON.stringify({ id: sessionID }) + "\\n")
+      try {
+        appendFileSync(launch.sessions, JSON.stringify({ id: sessionID }) + "\\n")
+      } catch {} // The repository has moved. An error here would drop the prompt.
     },
     // Not as the message's variant, which opencode would save as the user's own choice for that model.
     "chat.params": async ({ agent, model }, { options }) => {

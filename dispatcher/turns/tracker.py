@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dispatcher import fence, processes
-from dispatcher.errors import BadInput
+from dispatcher.errors import BadInput, summary_of
 from dispatcher.git import Repo
 from dispatcher.runtimes.base import Cursor
 from dispatcher.store import markers
@@ -148,7 +148,7 @@ class Tracker:
         try:
             self.verified = self.worklog.at_end(turn, progress) if has_ended else self.worklog.now(turn)
         except (BadInput, OSError) as error:
-            return [f"its work could not be checked: {error}"]
+            return [f"its work could not be checked: {summary_of(error)}"]
         # `/compact` and `/clear` do no work, but must not hide what the turn before them left undone.
         before = progress.local and self.ledger.turn(turn.token, turn.number - 1)
         if progress.local and (not before or before.state is State.DONE):

@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from dispatcher import fence
-from dispatcher.errors import BadInput
+from dispatcher.errors import BadInput, summary_of
 from dispatcher.git import GitError, Repo
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
@@ -37,7 +37,7 @@ def shortfalls(
         found.append(outputs.deliver(repo, ledger, marker, work))
         found.append(_outside_footprint(repo, ledger, marker, work))
     except (BadInput, OSError) as error:
-        found.append(f"its work could not be checked or copied: {error}")
+        found.append(f"its work could not be checked or copied: {summary_of(error)}")
     return [fault for fault in found if fault]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 _CACHE_FOLDERS = frozenset({"__pycache__", "node_modules"})
@@ -46,8 +47,9 @@ def is_cache_folder(folder: Path) -> bool:
 class Caches:
     """Tells the untracked paths of one checkout that are caches. It looks at each folder once."""
 
-    def __init__(self, checkout: Path) -> None:
+    def __init__(self, checkout: Path, tracks_below: Callable[[str], bool] = lambda _: False) -> None:
         self._checkout = checkout
+        self._tracks_below = tracks_below  # A folder that holds a tracked file is never a cache.
         # The checkout itself is never a cache, whatever lies at its top.
         self._folders = {PurePosixPath(): False}
 
@@ -59,6 +61,8 @@ class Caches:
 
     def _is_in_cache(self, folder: PurePosixPath) -> bool:
         if folder not in self._folders:
-            is_inside = self._is_in_cache(folder.parent)
-            self._folders[folder] = is_inside or is_cache_folder(self._checkout / folder)
+            self._folders[folder] = self._is_in_cache(folder.parent) or self._is_cache(folder)
         return self._folders[folder]
+
+    def _is_cache(self, folder: PurePosixPath) -> bool:
+        return is_cache_folder(self._checkout / folder) and not self._tracks_below(str(folder))

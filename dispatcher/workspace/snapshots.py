@@ -28,7 +28,12 @@ _OPERATIONS = {
     "sequencer": "cherry-pick",
 }
 # A snapshot is ours: the user's hooks are not for it, and no check on line ends may stop it.
-_QUIET = {"core.hooksPath": os.devnull, "core.safecrlf": "false", "core.splitIndex": "false"}
+_QUIET = {
+    "core.hooksPath": os.devnull,
+    "core.safecrlf": "false",
+    "core.splitIndex": "false",
+    "index.sparse": "false",
+}
 _IDENTITY = {"user.name": "dispatch-ticket", "user.email": "dispatch-ticket@localhost"}
 
 
@@ -57,7 +62,7 @@ def take(worktree: Path, status: Status, watched: Collection[str] = (), fork: st
     """
     index = Index(worktree)
     committed = status.head or trees.empty_tree(worktree)
-    untracked = _without_litter(worktree, status.untracked, watched)
+    untracked = _without_litter(worktree, Caches(worktree, index.tracks_below), status.untracked, watched)
     once_ignored = ignores.ignored_at(worktree, fork, untracked) if fork else set()
     builder = _TreeBuilder(worktree, committed, status.staged, once_ignored)
     for path in dict.fromkeys([*status.tracked, *untracked, *_unwatched(worktree, index)]):
@@ -135,7 +140,8 @@ class _TreeBuilder:
         if status := status_if_readable(folder):
             self._add_nested_files(path, status)
             return
-        files = _without_litter(self._worktree, list(_files_below(self._worktree, path)))
+        files = list(_files_below(self._worktree, path))
+        files = _without_litter(self._worktree, Caches(self._worktree), files)
         self.unstored |= _unstored_versions(self._worktree, files)
 
     def _add_folder(self, path: str) -> None:
@@ -143,8 +149,13 @@ class _TreeBuilder:
         self._entries[path] = ABSENT
         if status := status_if_readable(self._worktree / path):
             self._add_nested_files(path, status)
-            if status.head:
-                self._entries[path] = f"{SUBMODULE_MODE} {status.head}"
+            if not status.head:
+                return
+            pointer = f"{SUBMODULE_MODE} {status.head}"
+            if len(status.head) == len(self._committed):
+                self._entries[path] = pointer
+            else:  # A tree cannot point into a repository that uses another hash function.
+                self.unstored[path] = pointer
 
     def _add_nested_files(self, path: str, status: Status) -> None:
         checkout = self._worktree / path
@@ -226,8 +237,9 @@ def _unstored_versions(worktree: Path, paths: Collection[str]) -> dict[str, Vers
     return found
 
 
-def _without_litter(worktree: Path, untracked: list[str], watched: Collection[str] = ()) -> list[str]:
-    caches = Caches(worktree)
+def _without_litter(
+    worktree: Path, caches: Caches, untracked: list[str], watched: Collection[str] = ()
+) -> list[str]:
     wanted = [path for path in untracked if path in watched or path not in caches]
     return [path for path in wanted if not is_placeholder(worktree, path)]
 

@@ -98,6 +98,9 @@ class Index:
     def tracks(self, path: str) -> bool:
         return b"\t" + os.fsencode(path) + b"\0" in self._listing
 
+    def tracks_below(self, folder: str) -> bool:
+        return b"\t" + os.fsencode(folder) + b"/" in self._listing
+
     @cached_property
     def submodules(self) -> list[str]:
         return self._paths(rb"\0. " + SUBMODULE_MODE.encode())

@@ -237,6 +237,11 @@ def test_an_edit_that_git_was_told_to_overlook_counts(job, mark):
     assert job.strays("echo x >> README.md") == ["README.md"]
 
 
+def test_a_tracked_folder_is_no_cache_whatever_is_put_there(job):
+    job.send(footprint=["docs/**"])
+    assert "src/new.py" in job.strays("mkdir src/bin && touch src/pyvenv.cfg src/bin/python src/new.py")
+
+
 def test_a_sparse_checkout_deletes_nothing(job):
     job.on_main(f"mkdir docs && echo x > docs/a.md && {COMMIT}")
     job.send()
@@ -251,6 +256,7 @@ def test_a_sparse_checkout_deletes_nothing(job):
             ["dos"],
         ),
         ("git init -q inner && echo x > inner/file", ["inner/file"]),
+        ("git init -q --object-format=sha256 in && git -C in commit -q --allow-empty -m In", ["in"]),
         ("mv src lib && ln -s lib src", ["lib/app.py", "src"]),
         ("rm README.md && mkdir README.md && echo x > README.md/a", ["README.md", "README.md/a"]),
         ("rm README.md && mkfifo README.md", ["README.md"]),
