@@ -74,7 +74,8 @@ class Tracker:
                 from dispatcher.turns.adoption import adopt
 
                 self.use(adopt(self.repo, self.ledger, self.marker, turn))
-                self.post(turn)
+                with contextlib.suppress(FileNotFoundError):
+                    self.post(turn)
             yield
 
     def reload(self) -> None:

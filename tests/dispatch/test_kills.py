@@ -9,6 +9,7 @@ from pathlib import Path
 from signal import SIGKILL, Signals
 
 import pytest
+from rig.model import Shell
 from rig.world import CHECKOUT, until
 
 SIGNALS = pytest.mark.parametrize("signal", ["SIGKILL", "SIGINT"])
@@ -128,7 +129,7 @@ def test_a_send_killed_with_its_group_while_git_adds_the_worktree(world):
     sender.wait()
     (world.root / "go").touch()
     assert world.json("send", world.ticket(), "--wait")["state"] == "done"
-    assert world.git("for-each-ref", "refs/dispatch-ticket") == ""
+    assert world.git("for-each-ref", "refs/dispatch-ticket/saved") == ""
 
 
 @pytest.mark.parametrize(
@@ -162,8 +163,8 @@ def test_a_setup_that_outlives_its_send_is_ended_but_not_its_daemon(world, signa
 
 
 def test_a_resume_that_is_killed_during_setup_runs_it_again(world):
+    world.model.script(Shell("git commit --allow-empty -qm Work"))
     worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
-    world.git("commit", "--allow-empty", "-qm", "Work", cwd=worktree)
     world.reboot()
     shutil.rmtree(worktree)
     world.config(setup="kill -9 $PPID")
