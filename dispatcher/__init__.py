@@ -7,30 +7,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dispatcher.brief.model import Brief as Brief
     from dispatcher.brief.model import FleetBrief as FleetBrief
-    from dispatcher.errors import BadInput as BadInput
-    from dispatcher.errors import DispatchError as DispatchError
-    from dispatcher.errors import Finding as Finding
-    from dispatcher.errors import PaneNotReady as PaneNotReady
-    from dispatcher.errors import Refused as Refused
-    from dispatcher.errors import Stalled as Stalled
-    from dispatcher.errors import TurnFailed as TurnFailed
-    from dispatcher.ops.answer import answer as answer
-    from dispatcher.ops.close import close as close
-    from dispatcher.ops.fleet import Fleet as Fleet
-    from dispatcher.ops.interrupt import interrupt as interrupt
-    from dispatcher.ops.lint import validate as validate
-    from dispatcher.ops.peek import peek as peek
-    from dispatcher.ops.prune import prune as prune
-    from dispatcher.ops.render import render_brief as render_brief
-    from dispatcher.ops.resubmit import resubmit as resubmit
-    from dispatcher.ops.resume import resume as resume
-    from dispatcher.ops.say import say as say
-    from dispatcher.ops.send import send as send
-    from dispatcher.ops.status import status as status
-    from dispatcher.ops.status import status_all as status_all
-    from dispatcher.ops.wait import wait as wait
+    from dispatcher.commands.answer import answer as answer
+    from dispatcher.commands.close import close as close
+    from dispatcher.commands.fleet import Fleet as Fleet
+    from dispatcher.commands.interrupt import interrupt as interrupt
+    from dispatcher.commands.lint import validate as validate
+    from dispatcher.commands.peek import peek as peek
+    from dispatcher.commands.prune import prune as prune
+    from dispatcher.commands.render import render_brief as render_brief
+    from dispatcher.commands.resubmit import resubmit as resubmit
+    from dispatcher.commands.resume import resume as resume
+    from dispatcher.commands.say import say as say
+    from dispatcher.commands.send import send as send
+    from dispatcher.commands.status import status as status
+    from dispatcher.commands.status import status_all as status_all
+    from dispatcher.commands.wait import wait as wait
+    from dispatcher.lifecycle.reports import Dispatch as Dispatch
+    from dispatcher.model.errors import BadInput as BadInput
+    from dispatcher.model.errors import DispatchError as DispatchError
+    from dispatcher.model.errors import Finding as Finding
+    from dispatcher.model.errors import PaneNotReady as PaneNotReady
+    from dispatcher.model.errors import Refused as Refused
+    from dispatcher.model.errors import Stalled as Stalled
+    from dispatcher.model.errors import TurnFailed as TurnFailed
     from dispatcher.store.ledger import State as State
-    from dispatcher.turns.report import Dispatch as Dispatch
 else:
     _HOMES = {
         "Brief": "brief.model",

@@ -12,7 +12,7 @@ from rig.pages import page
 from rig.world import CHECKOUT
 
 from dispatcher.cli import VERBS
-from dispatcher.turns.report import Dispatch
+from dispatcher.lifecycle.reports import Dispatch
 
 PACKAGE = CHECKOUT / "dispatcher"
 TABLE = page("docs/architecture.md").partition("## Layers")[2].partition("\n## ")[0]

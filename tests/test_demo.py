@@ -4,9 +4,9 @@ import signal
 import pytest
 from rig.world import until
 
-from dispatcher.errors import TurnFailed
-from dispatcher.ops import demo
-from dispatcher.ops.playground import playground
+from dispatcher.commands import demo
+from dispatcher.demo.playground import playground
+from dispatcher.model.errors import TurnFailed
 
 ID = "builder-t-1"
 

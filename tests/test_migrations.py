@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo
+from dispatcher.model.errors import BadInput
 from dispatcher.store import migrations
 from dispatcher.store.ledger import Ledger
+from dispatcher.system.git import Repo
 
 RELEASED_STEPS = migrations.STEPS
 

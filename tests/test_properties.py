@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dispatcher import gate, runtimes
-from dispatcher.printable import inert
 from dispatcher.runtimes.base import View, read_lines
-from dispatcher.screen import Screen
+from dispatcher.system.printable import inert
+from dispatcher.system.screen import Screen
 from dispatcher.turns.drafts import Holds, holds
 
 QUICK = settings(derandomize=True, max_examples=150, deadline=None, database=None)

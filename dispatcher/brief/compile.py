@@ -17,9 +17,9 @@ from dispatcher.brief.text import normalise_with_offset
 from dispatcher.brief.typed import RULE as KEY_RULE
 from dispatcher.brief.typed import Typed, read_typed
 from dispatcher.brief.values import is_filled, whole_number
-from dispatcher.claim import Claim
-from dispatcher.errors import Finding
-from dispatcher.footprint import clean
+from dispatcher.model.claim import Claim
+from dispatcher.model.errors import Finding
+from dispatcher.model.footprint import clean
 from dispatcher.project import Project
 from dispatcher.project.roles import COMMAND
 from dispatcher.reading.names import fold, quoted

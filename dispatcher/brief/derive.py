@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from dispatcher.brief.values import is_filled
-from dispatcher.git import git_maybe
 from dispatcher.project import Project, Role
+from dispatcher.system.git import git_maybe
 
 DERIVED = ("dispatch_id", "genre", "workspace", "branch", "worktree", "isolation")
 _MAX_SLUG = 48

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dispatcher.brief.text import normalise
-from dispatcher.errors import BadInput
+from dispatcher.model.errors import BadInput
 from dispatcher.reading.files import MAX_FILE_BYTES, name_of, read_text
 from dispatcher.reading.names import hint, quoted
 from dispatcher.reading.yaml_tree import Node, parse_yaml

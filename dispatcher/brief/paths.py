@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dispatcher import footprint
 from dispatcher.brief.fields import Kind
 from dispatcher.brief.values import is_filled, list_entries, read_value, without_bullet
+from dispatcher.model import footprint
 from dispatcher.reading.names import quoted
 
 _SPAN = re.compile(r"`([^`]+)`")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dispatcher.brief.fields import known_fields
 from dispatcher.brief.parse import parse
-from dispatcher.claim import Claim
+from dispatcher.model.claim import Claim
 from dispatcher.reading.files import with_lf
 
 _INVISIBLE = re.compile("[\ufeff\xad\u200b\u2060]")

@@ -8,7 +8,7 @@ from dispatcher.brief.load import Source, mapping
 from dispatcher.brief.paths import read_footprint
 from dispatcher.brief.text import UNSAFE, normalise, spell_out
 from dispatcher.brief.values import is_filled
-from dispatcher.errors import Finding
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import did_you_mean, fold, quoted
 from dispatcher.reading.yaml_tree import Node, parse_yaml
 

@@ -5,7 +5,7 @@ import typer
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, RecordedSocket
 from dispatcher.cli.output import Json
-from dispatcher.ops.answer import answer
+from dispatcher.commands.answer import answer
 
 
 def command(

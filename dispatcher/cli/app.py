@@ -10,7 +10,7 @@ import typer
 
 from dispatcher import __version__
 from dispatcher.cli.output import finding_json, print_json, say_err, say_out
-from dispatcher.errors import BadInput, DispatchError, explaining_os_errors
+from dispatcher.model.errors import BadInput, DispatchError, explaining_os_errors
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.errors import Refused
-from dispatcher.git import Repo
+from dispatcher.model.errors import Refused
 from dispatcher.store import audit
+from dispatcher.system.git import Repo
 
 _LEADING = ("time", "user", "event", "id")
 

@@ -13,8 +13,8 @@ from rich.text import Text
 
 from dispatcher.cli import dispatches
 from dispatcher.cli.output import say_out
-from dispatcher.printable import inert
-from dispatcher.turns.report import Dispatch
+from dispatcher.lifecycle.reports import Dispatch
+from dispatcher.system.printable import inert
 
 _REFRESH_S = 1.0
 _STYLES = {

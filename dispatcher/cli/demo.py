@@ -2,8 +2,8 @@ import textwrap
 from collections.abc import Iterable
 
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.ops.demo import Ran, play
-from dispatcher.ops.playground import playground
+from dispatcher.commands.demo import Ran, play
+from dispatcher.demo.playground import playground
 
 
 def command(as_json: Json = False) -> None:

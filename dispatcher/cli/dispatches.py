@@ -6,8 +6,8 @@ from typing import NoReturn
 import typer
 
 from dispatcher.cli.output import print_json, say_err, say_out
+from dispatcher.lifecycle.reports import Dispatch, worst_exit_code
 from dispatcher.store.ledger import State
-from dispatcher.turns.report import Dispatch, worst_exit_code
 
 NOTHING_LIVE = "No dispatch is live. `dispatch-ticket new` starts a brief, and `send` sends it."
 HEADINGS = ("ID", "STATE", "TURN", "PANE", "COMMITS", "QUIET", "NOTES")

@@ -3,8 +3,8 @@ import typer
 from dispatcher.cli.dispatches import table
 from dispatcher.cli.options import Socket
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.errors import Refused
-from dispatcher.ops.doctor import Health, examine
+from dispatcher.commands.doctor import Health, examine
+from dispatcher.model.errors import Refused
 
 
 def command(socket: Socket = None, as_json: Json = False) -> None:

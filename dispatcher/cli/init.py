@@ -1,5 +1,5 @@
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.ops.init import init
+from dispatcher.commands.init import init
 
 
 def command(as_json: Json = False) -> None:

@@ -1,7 +1,7 @@
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, RecordedSocket
 from dispatcher.cli.output import Json
-from dispatcher.ops.interrupt import interrupt
+from dispatcher.commands.interrupt import interrupt
 from dispatcher.store.ledger import State
 
 

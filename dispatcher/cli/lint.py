@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from dispatcher.cli.output import Json, finding_json, print_json, say_err, say_out
-from dispatcher.errors import Refused, refusal
-from dispatcher.ops.lint import lint_files
+from dispatcher.commands.lint import lint_files
+from dispatcher.model.errors import Refused, refusal
 
 
 def command(

@@ -7,7 +7,7 @@ import typer
 
 from dispatcher.brief.schema import json_schema
 from dispatcher.cli.output import Json, print_json, say_err, say_out
-from dispatcher.ops.new import new_brief, save
+from dispatcher.commands.new import new_brief, save
 from dispatcher.project import Project
 
 _TICKET_HELP = (

@@ -7,9 +7,9 @@ import typer
 
 
 def _live_ids(incomplete: str) -> list[str]:
-    from dispatcher.errors import DispatchError
-    from dispatcher.git import Repo
+    from dispatcher.model.errors import DispatchError
     from dispatcher.store.markers import live_ids
+    from dispatcher.system.git import Repo
 
     try:
         return [name for name in live_ids(Repo.discover()) if name.startswith(incomplete)]

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.errors import Finding
-from dispatcher.printable import inert
+from dispatcher.model.errors import Finding
+from dispatcher.system.printable import inert
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, for errors too.")]
 

@@ -5,7 +5,7 @@ import typer
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, RecordedSocket
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.ops.peek import peek
+from dispatcher.commands.peek import peek
 
 
 def command(

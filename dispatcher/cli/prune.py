@@ -4,7 +4,7 @@ import typer
 
 from dispatcher.cli.dispatches import table
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.ops.prune import prune
+from dispatcher.commands.prune import prune
 from dispatcher.workspace.kept import Kept, size_text
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.ops.render import render_file
+from dispatcher.commands.render import render_file
 
 
 def command(

@@ -1,7 +1,7 @@
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, ReceiptTimeout, RecordedSocket, Wait, WhenReady
 from dispatcher.cli.output import Json
-from dispatcher.ops.resubmit import resubmit
+from dispatcher.commands.resubmit import resubmit
 
 
 def command(

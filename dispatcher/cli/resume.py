@@ -4,8 +4,8 @@ import typer
 
 from dispatcher.cli import dispatches, options
 from dispatcher.cli.output import Json, say_err
-from dispatcher.errors import BadInput
-from dispatcher.ops.resume import resume, resume_many
+from dispatcher.commands.resume import resume, resume_many
+from dispatcher.model.errors import BadInput
 
 
 def command(

@@ -5,8 +5,8 @@ import typer
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, NoSubmit, ReceiptTimeout, RecordedSocket, Wait, WhenReady
 from dispatcher.cli.output import Json
-from dispatcher.errors import BadInput
-from dispatcher.ops.say import say
+from dispatcher.commands.say import say
+from dispatcher.model.errors import BadInput
 from dispatcher.reading.files import read_text
 
 

@@ -6,8 +6,8 @@ from dispatcher.brief.load import Source, read_source
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import NoSubmit, ReceiptTimeout, Runtime, Socket, Wait, WhenReady
 from dispatcher.cli.output import Json, finding_json, print_json, say_err, say_out
-from dispatcher.ops.desk import open_desk
-from dispatcher.ops.send import Options, dispatch
+from dispatcher.commands.send import Options, dispatch
+from dispatcher.lifecycle.context import open_desk
 from dispatcher.project import Project
 
 
@@ -51,14 +51,14 @@ def command(
         if pane is None and sent.is_seated and not as_json:
             say_err(f"launched {sent.id} in {sent.worktree}\nattach with: {sent.attach}")
         if wait:
-            from dispatcher.ops.wait import wait_after
+            from dispatcher.commands.wait import wait_after
 
             sent = wait_after(desk, sent)
     dispatches.finish(sent, as_json, wait)
 
 
 def _show_plan(source: Source, options: Options, as_json: bool) -> None:
-    from dispatcher.ops.dry_run import dry_run
+    from dispatcher.lifecycle.dry_run import dry_run
 
     plan = dry_run(source, options)
     if as_json:

@@ -4,8 +4,8 @@ import typer
 
 from dispatcher.cli import dispatches, options
 from dispatcher.cli.output import Json, say_out
-from dispatcher.errors import BadInput
-from dispatcher.ops.status import status, status_all
+from dispatcher.commands.status import status, status_all
+from dispatcher.model.errors import BadInput
 
 
 def command(

@@ -4,10 +4,10 @@ import typer
 
 from dispatcher.cli import dispatches, options
 from dispatcher.cli.output import Json
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo
-from dispatcher.ops.wait import PARKED_AFTER_S, wait
+from dispatcher.commands.wait import PARKED_AFTER_S, wait
+from dispatcher.model.errors import BadInput
 from dispatcher.store.markers import live_ids
+from dispatcher.system.git import Repo
 
 
 def command(

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.claim import Claim
-from dispatcher.errors import Finding
 from dispatcher.gate.claims import Owners, claim_findings
 from dispatcher.gate.facts import Facts
 from dispatcher.gate.overlap import Reader
 from dispatcher.gate.rules import RULES, size, unsafe_bytes
+from dispatcher.model.claim import Claim
+from dispatcher.model.errors import Finding
 from dispatcher.project import Project
 
 __all__ = ["Facts", "Report", "claim_findings", "lint", "lint_many", "text_findings", "waivable"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.derive import DERIVED
 from dispatcher.brief.parse import labelled
-from dispatcher.errors import Finding
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import fold, quoted
 
 FIX_ADDS_IT = "`dispatch-ticket lint --fix` adds it"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.claim import Claim
-from dispatcher.errors import Finding
 from dispatcher.gate.overlap import Index, Owned, Reader
+from dispatcher.model.claim import Claim
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 CLAIM = "claim"

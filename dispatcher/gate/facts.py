@@ -9,9 +9,9 @@ from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import inside_repository
-from dispatcher.git import git, git_maybe, git_text
 from dispatcher.project import Project
 from dispatcher.reading.names import did_you_mean
+from dispatcher.system.git import git, git_maybe, git_text
 
 # In a batch, a line break would start another question and a colon would name a file.
 _ASKABLE = re.compile(r"[^\s\x00-\x1f:\ud800-\udfff-][^\s\x00-\x1f:\ud800-\udfff]{0,299}")

@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from dispatcher import footprint
-from dispatcher.claim import Claim
 from dispatcher.gate.extensions import has_file_extension
+from dispatcher.model import footprint
+from dispatcher.model.claim import Claim
 
 Item = TypeVar("Item")
 _NOT_FIXED = re.compile(r"[*?\[\]]")

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import bundle
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo
+from dispatcher.model.errors import BadInput
 from dispatcher.project.config import Config, Snippet, load_config
 from dispatcher.project.roles import LaunchSettings, Role, load_roles
 from dispatcher.reading.names import hint, quoted
+from dispatcher.system import bundle
+from dispatcher.system.git import Repo
 
 __all__ = ["CONFIG_FILE", "FOLDER", "Config", "LaunchSettings", "Project", "Role", "Snippet"]
 

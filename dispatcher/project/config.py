@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher import footprint
+from dispatcher.model import footprint
 from dispatcher.project.section import Section
 from dispatcher.reading.files import read_text
 from dispatcher.reading.names import quoted

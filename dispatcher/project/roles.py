@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.errors import BadInput
+from dispatcher.model.errors import BadInput
 from dispatcher.project.config import Config
 from dispatcher.project.section import NAME, Section
 from dispatcher.reading.files import read_text, with_lf

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from dispatcher.errors import BadInput
+from dispatcher.model.errors import BadInput
 from dispatcher.reading.names import hint, quoted
 from dispatcher.reading.yaml_tree import Node
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from dispatcher.errors import BadInput
+from dispatcher.model.errors import BadInput
 
 STDIN = "<stdin>"
 # Well above the limit on one brief: a fleet file holds many, and the gate explains a brief that is too long.

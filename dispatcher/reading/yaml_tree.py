@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from dispatcher.errors import BadInput
+from dispatcher.model.errors import BadInput
 from dispatcher.reading.files import MAX_FILE_BYTES, with_lf
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

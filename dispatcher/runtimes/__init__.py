@@ -4,7 +4,7 @@ import importlib
 import os
 from collections.abc import Iterator, Sequence
 
-from dispatcher.errors import BadInput
+from dispatcher.model.errors import BadInput
 from dispatcher.runtimes.base import Runtime
 
 

@@ -8,10 +8,10 @@ from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from dispatcher import bundle, processes
-from dispatcher.polling import poll
-from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
+from dispatcher.system import bundle, processes
+from dispatcher.system.polling import poll
+from dispatcher.system.screen import Screen
 
 # Where reading the agent's record has come to. JSON, and never changed in place. Only its runtime
 # looks inside, except for "session": the id that `Launch.resume` takes; and for "identity": what a

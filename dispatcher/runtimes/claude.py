@@ -12,9 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from dispatcher import bundle, processes
-from dispatcher.errors import BadInput, PaneNotReady
-from dispatcher.polling import poll
+from dispatcher.model.errors import BadInput, PaneNotReady
 from dispatcher.runtimes.base import (
     ENTER,
     LOCAL_COMMANDS,
@@ -42,8 +40,10 @@ from dispatcher.runtimes.base import (
     split_command,
     time_of,
 )
-from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
+from dispatcher.system import bundle, processes
+from dispatcher.system.polling import poll
+from dispatcher.system.screen import Screen
 
 _DOING = {"idle": Doing.IDLE, "busy": Doing.BUSY, "waiting": Doing.WAITING, "shell": Doing.BACKGROUND}
 _WAITING_FOR = {"input needed": DialogKind.QUESTION, "permission prompt": DialogKind.PERMISSION}

@@ -17,8 +17,7 @@ from typing import Any
 
 import psutil
 
-from dispatcher import bundle, processes
-from dispatcher.errors import BadInput, PaneNotReady, TurnFailed
+from dispatcher.model.errors import BadInput, PaneNotReady, TurnFailed
 from dispatcher.runtimes.base import (
     ENTER,
     LOCAL_COMMANDS,
@@ -47,8 +46,9 @@ from dispatcher.runtimes.base import (
     split_command,
     time_of,
 )
-from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
+from dispatcher.system import bundle, processes
+from dispatcher.system.screen import Screen
 
 _LOCKS = "thread-writer-locks"
 _PATCHED_PATH = r"(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$"

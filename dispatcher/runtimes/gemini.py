@@ -16,9 +16,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from dispatcher import bundle, processes
-from dispatcher.errors import BadInput, PaneNotReady, TurnFailed
-from dispatcher.git import git_text
+from dispatcher.model.errors import BadInput, PaneNotReady, TurnFailed
 from dispatcher.runtimes.base import (
     BACKSPACE,
     ENTER,
@@ -48,8 +46,10 @@ from dispatcher.runtimes.base import (
     split_command,
     time_of,
 )
-from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
+from dispatcher.system import bundle, processes
+from dispatcher.system.git import git_text
+from dispatcher.system.screen import Screen
 
 Record = dict[str, Any]
 

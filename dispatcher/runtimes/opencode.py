@@ -21,9 +21,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from dispatcher import processes
-from dispatcher.errors import BadInput, TurnFailed
-from dispatcher.polling import poll
+from dispatcher.model.errors import BadInput, TurnFailed
 from dispatcher.runtimes.base import (
     BACKSPACE,
     ENTER,
@@ -52,8 +50,10 @@ from dispatcher.runtimes.base import (
     read_object,
     split_command,
 )
-from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
+from dispatcher.system import processes
+from dispatcher.system.polling import poll
+from dispatcher.system.screen import Screen
 
 _PLUGIN_FILE, _SET_UP_FILE, _SESSIONS_FILE = "plugin.js", "set-up.json", "sessions.jsonl"
 _PLUGIN = """

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from dispatcher import __version__, processes
+from dispatcher import __version__
 from dispatcher.runtimes.base import (
     Activity,
     Agent,
@@ -23,11 +23,12 @@ from dispatcher.runtimes.base import (
     size_of,
     split_command,
 )
-from dispatcher.screen import Screen
 from dispatcher.store.ledger import State
+from dispatcher.system import processes
+from dispatcher.system.screen import Screen
 
 RULE, PROMPT, CLEAR = "-- composer --", "> ", "\x15"
-_PROGRAM = ["-P", "-m", "dispatcher.practice_agent"]
+_PROGRAM = ["-P", "-m", "dispatcher.demo.agent"]
 _LONGEST_SHOWN = 60
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from dispatcher.git import Repo
 from dispatcher.store.files import locked, state_dir, write_whole
+from dispatcher.system.git import Repo
 
 FORMAT = 1
 _FIRST = "0" * 64

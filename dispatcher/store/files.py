@@ -8,9 +8,9 @@ from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 
-from dispatcher.errors import Refused
-from dispatcher.git import Repo
-from dispatcher.polling import poll
+from dispatcher.model.errors import Refused
+from dispatcher.system.git import Repo
+from dispatcher.system.polling import poll
 
 LOCK_PATIENCE_S = 120
 

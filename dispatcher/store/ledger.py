@@ -9,10 +9,10 @@ from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo
+from dispatcher.model.errors import BadInput
 from dispatcher.store import migrations
 from dispatcher.store.files import state_dir, state_folder
+from dispatcher.system.git import Repo
 
 
 class _Damaged(BadInput):

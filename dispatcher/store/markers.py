@@ -6,14 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dispatcher.claim import Claim
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo
+from dispatcher.model.claim import Claim
+from dispatcher.model.errors import BadInput
 from dispatcher.store.files import state_dir, state_folder, write_whole
+from dispatcher.system.git import Repo
 
 if TYPE_CHECKING:
-    from dispatcher.processes import Process
-    from dispatcher.tmux import Pane
+    from dispatcher.system.processes import Process
+    from dispatcher.system.tmux import Pane
 
 FORMAT = 2
 UNREADY = "unready"  # Among `made`, while the worktree may be half made.
@@ -98,8 +98,8 @@ def live_claims(repo: Repo) -> list[Claim]:
 
 
 def find(repo: Repo, dispatch_id: str) -> Marker | None:
-    from dispatcher.processes import Process
-    from dispatcher.tmux import Pane
+    from dispatcher.system.processes import Process
+    from dispatcher.system.tmux import Pane
 
     if "/" in dispatch_id or len(dispatch_id) > 200 or not (fields := _fields(repo, dispatch_id)):
         return None

@@ -8,9 +8,9 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo
+from dispatcher.model.errors import BadInput
 from dispatcher.store.files import locked
+from dispatcher.system.git import Repo
 
 
 def _create_turns(ledger: sqlite3.Connection) -> None:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from dispatcher.errors import PaneNotReady
-from dispatcher.polling import changes, poll
+from dispatcher.model.errors import PaneNotReady
 from dispatcher.runtimes.base import BACKSPACE, Cursor, Encoded, View, pasted
+from dispatcher.system.polling import changes, poll
+from dispatcher.turns.agent_pane import Gone, Seat, Starting
 from dispatcher.turns.drafts import Holds, holds
-from dispatcher.turns.seat import Gone, Seat, Starting
 
 T = TypeVar("T")
 

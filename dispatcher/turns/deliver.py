@@ -4,16 +4,16 @@ import contextlib
 import time
 from functools import partial
 
-from dispatcher.errors import PaneNotReady
-from dispatcher.polling import poll
+from dispatcher.model.errors import PaneNotReady
 from dispatcher.runtimes.base import ENTER, LOCAL_COMMANDS, Cursor, Encoded, View, pasted
 from dispatcher.store.ledger import Stage, State, Turn
+from dispatcher.system.polling import poll
 from dispatcher.turns import composer
+from dispatcher.turns.agent_pane import Gone, InDialog, Seat
 from dispatcher.turns.drafts import Holds, holds
 from dispatcher.turns.observe import left_no_record
 from dispatcher.turns.progress import Progress, advance
-from dispatcher.turns.seat import Gone, InDialog, Seat
-from dispatcher.turns.tracker import Tracker
+from dispatcher.turns.recorder import Tracker
 
 RECEIPT_TIMEOUT_S = 20.0
 # Compacting has no receipt until the model has summed the conversation up.

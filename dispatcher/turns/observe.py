@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from dispatcher.runtimes.base import Activity, Dialog, DialogKind, Doing
 from dispatcher.store.ledger import Stage, State, Turn
+from dispatcher.turns.agent_pane import Gone, Seat, summary
 from dispatcher.turns.drafts import Holds, holds
 from dispatcher.turns.progress import Progress, Successor, advance
-from dispatcher.turns.seat import Gone, Seat, summary
 
 # Between background work ending and the agent waking to it, the agent looks idle.
 _WAKING_S = 1.0

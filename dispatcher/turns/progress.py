@@ -16,8 +16,8 @@ from dispatcher.runtimes.base import (
     Reply,
 )
 from dispatcher.store.ledger import State
+from dispatcher.turns.agent_pane import Seat
 from dispatcher.turns.drafts import squash
-from dispatcher.turns.seat import Seat
 
 _SAMPLE = 60
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dispatcher.git import git_text
+from dispatcher.system.git import git_text
 
 LOCAL = "refs/heads/"
 REMOTE = "refs/remotes/"

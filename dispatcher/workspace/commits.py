@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dispatcher.git import git_maybe, git_text
+from dispatcher.system.git import git_maybe, git_text
 from dispatcher.workspace import trees
 from dispatcher.workspace.trees import Change
 

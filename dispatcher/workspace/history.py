@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from dispatcher.git import git_maybe
+from dispatcher.system.git import git_maybe
 from dispatcher.workspace import commits, trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.branches import LOCAL, REMOTE, Branch, list_branches

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from dispatcher.git import GitError, git
+from dispatcher.system.git import GitError, git
 from dispatcher.workspace import trees
 from dispatcher.workspace.status import git_dir
 

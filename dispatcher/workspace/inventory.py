@@ -8,8 +8,8 @@ import stat
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from dispatcher.git import GitError, Repo
 from dispatcher.store.files import state_dir, state_folder, write_whole
+from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import strays
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.survey import take_survey

@@ -9,9 +9,9 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from dispatcher.errors import BadInput
-from dispatcher.git import Repo, git, git_text
+from dispatcher.model.errors import BadInput
 from dispatcher.store.files import state_dir, state_folder
+from dispatcher.system.git import Repo, git, git_text
 from dispatcher.workspace import folders
 from dispatcher.workspace.strays import HOLDERS
 

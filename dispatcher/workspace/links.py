@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from dispatcher.git import Repo, git_maybe
 from dispatcher.store.files import write_whole
+from dispatcher.system.git import Repo, git_maybe
 
 _PATHS = r"^submodule\..*\.path$"
 # `git config --file` fails in a checkout whose links are broken.

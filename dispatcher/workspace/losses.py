@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from dispatcher.fence import linked_worktrees
-from dispatcher.git import GitError, Repo
+from dispatcher.hooks.fence import linked_worktrees
 from dispatcher.store.markers import UNREADY, Marker
+from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import folders, strays, worktrees
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.inventory import Inventory

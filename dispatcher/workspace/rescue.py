@@ -9,8 +9,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dispatcher.git import GitError, Repo
 from dispatcher.store.markers import Marker
+from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import folders, inventory, kept, losses, saved_refs, worktrees
 from dispatcher.workspace.losses import Cause, Losses, Obstacle
 

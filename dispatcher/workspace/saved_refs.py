@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dispatcher.git import GitError, Repo, git
+from dispatcher.system.git import GitError, Repo, git
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.survey import LINK_MODE, hash_files, mode_of
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dispatcher.git import Repo, git, git_maybe, git_text
+from dispatcher.system.git import Repo, git, git_maybe, git_text
 from dispatcher.workspace import ignores, trees
 from dispatcher.workspace.caches import Caches, is_placeholder
 from dispatcher.workspace.status import SUBMODULE_MODE, Index, Status, git_dir, status_if_readable

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from dispatcher.git import GitError, git, git_text
+from dispatcher.system.git import GitError, git, git_text
 
 SUBMODULE_MODE = "160000"
 

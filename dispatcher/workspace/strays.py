@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from dispatcher.git import Repo
+from dispatcher.system.git import Repo
 from dispatcher.workspace.gitdirs import GitDir
 
 # The refs that keep a commit for its owner. Ours, under refs/dispatch-ticket/, are not among them.

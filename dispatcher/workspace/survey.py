@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dispatcher.git import GitError, git, git_text
+from dispatcher.system.git import GitError, git, git_text
 from dispatcher.workspace.caches import Caches, is_cache_folder
 from dispatcher.workspace.status import SUBMODULE_MODE, read_status, status_if_readable
 

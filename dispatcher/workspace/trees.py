@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dispatcher.git import GitError, git, git_text
+from dispatcher.system.git import GitError, git, git_text
 from dispatcher.workspace.status import SUBMODULE_MODE
 
 # One state of one file: "MODE OBJECT", as a tree lists it.

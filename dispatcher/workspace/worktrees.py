@@ -5,11 +5,11 @@ import os
 import subprocess
 from pathlib import Path
 
-from dispatcher import processes
-from dispatcher.errors import BadInput
-from dispatcher.fence import linked_worktrees
-from dispatcher.git import Repo, environment, git, git_maybe, git_text
+from dispatcher.hooks.fence import linked_worktrees
+from dispatcher.model.errors import BadInput
 from dispatcher.store.files import locked, write_whole
+from dispatcher.system import processes
+from dispatcher.system.git import Repo, environment, git, git_maybe, git_text
 from dispatcher.workspace import folders
 from dispatcher.workspace.gitdirs import GitDir
 

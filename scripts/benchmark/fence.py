@@ -7,7 +7,7 @@ from functools import partial
 from rig.world import World
 
 from benchmark.timing import costs, interleaved, timed
-from dispatcher import fence
+from dispatcher.hooks import fence
 
 
 def measure(options):

@@ -9,7 +9,7 @@ from rig.world import World, until
 
 from benchmark.inputs import fleet_file
 from benchmark.timing import costs, interleaved, ours, row
-from dispatcher.polling import poll
+from dispatcher.system.polling import poll
 
 STATES = ("working", "done")
 

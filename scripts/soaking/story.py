@@ -55,7 +55,7 @@ class Story:
 
     def watchers(self):
         found = psutil.process_iter(["cmdline"])
-        ours = {"dispatcher.turns.watcher", str(self.world.repo), self.id}
+        ours = {"dispatcher.lifecycle.watcher", str(self.world.repo), self.id}
         return [process for process in found if ours <= set(process.info["cmdline"] or ())]
 
     def hear(self, dispatch):

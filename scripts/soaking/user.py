@@ -9,8 +9,8 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from dispatcher.polling import poll
 from dispatcher.runtimes.base import size_of
+from dispatcher.system.polling import poll
 
 PATIENCE_S = 60
 _TYPING_S = 0.08

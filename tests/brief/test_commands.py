@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dispatcher.brief.load import Source
-from dispatcher.ops.new import new_brief
+from dispatcher.commands.new import new_brief
 from dispatcher.store import markers
 
 FILLED = ("--intent", "to save time", "--footprint", "src/**")

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from dispatcher import bundle, gate
+from dispatcher import gate
 from dispatcher.brief.load import Source
-from dispatcher.claim import Claim
-from dispatcher.footprint import covers
 from dispatcher.gate.rules import RULES
+from dispatcher.model.claim import Claim
+from dispatcher.model.footprint import covers
+from dispatcher.system import bundle
 
 DOCS = Path(__file__).parents[2] / "docs"
 BRIEFS, RULES_PAGE, CONFIG = ((DOCS / f"{name}.md").read_text() for name in ("briefs", "rules", "config"))

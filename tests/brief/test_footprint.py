@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from dispatcher.claim import Claim
-from dispatcher.footprint import clean, covers
 from dispatcher.gate import claim_findings
+from dispatcher.model.claim import Claim
+from dispatcher.model.footprint import clean, covers
 
 
 def overlap(a, b):

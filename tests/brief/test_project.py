@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from dispatcher import BadInput, bundle
+from dispatcher import BadInput
 from dispatcher.brief.fix import fixed
 from dispatcher.project import LaunchSettings, Project
+from dispatcher.system import bundle
 
 
 def test_default_roles_choose_no_model_and_have_a_skill(shared):

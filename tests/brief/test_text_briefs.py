@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher.brief.text import dispatch_ids, normalise, with_owned_elsewhere
-from dispatcher.claim import Claim
+from dispatcher.model.claim import Claim
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from dispatcher import BadInput, Brief, FleetBrief, Refused, render_brief, valid
 from dispatcher.brief.compile import Place, Quota
 from dispatcher.brief.load import Source, as_source, read_fleet, read_source
 from dispatcher.brief.schema import json_schema
-from dispatcher.claim import Claim
+from dispatcher.model.claim import Claim
 
 YAML = "role: builder\nticket: T-2\nbase: main\nowner_intent: why\nspec: what\nfootprint: [a.py]\n"
 
@@ -233,8 +233,6 @@ def test_the_shipped_schema_is_current_and_fits_the_model(shared):
 
 
 def test_the_package_and_footprints_import_nothing_else():
-    script = (
-        "import sys; old = {*sys.modules}; import dispatcher.footprint; print(*sorted({*sys.modules} - old))"
-    )
+    script = "import sys; old = {*sys.modules}; import dispatcher.model.footprint; print(*sorted({*sys.modules} - old))"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert loaded.split() == ["dispatcher", "dispatcher.footprint"]
+    assert loaded.split() == ["dispatcher", "dispatcher.model.footprint"]

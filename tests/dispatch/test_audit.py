@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dispatcher.git import Repo
 from dispatcher.store import audit
+from dispatcher.system.git import Repo
 
 
 @pytest.fixture

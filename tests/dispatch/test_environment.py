@@ -11,9 +11,9 @@ from rig.leaks import files_holding
 from rig.model import Shell, StubModel
 from rig.world import until
 
-from dispatcher import tmux
-from dispatcher.ops.handover import Program, open_handover
-from dispatcher.turns.seat import launch_of
+from dispatcher.lifecycle.launch_pipe import Program, open_handover
+from dispatcher.system import tmux
+from dispatcher.turns.agent_pane import launch_of
 
 ID = "builder-t-1"
 SECRET = "secret-4711"

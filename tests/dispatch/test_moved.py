@@ -7,11 +7,11 @@ import pytest
 from rig.model import Hold, Write
 from rig.world import until
 
-from dispatcher.git import Repo
-from dispatcher.ops import placed, relocate
-from dispatcher.ops.desk import open_desk
+from dispatcher.lifecycle import placed, relocate
+from dispatcher.lifecycle.context import open_desk
 from dispatcher.store import audit, markers
 from dispatcher.store.markers import Marker
+from dispatcher.system.git import Repo
 
 ID = "builder-t-1"
 INSIDE = f".dispatch/worktrees/{ID}"
@@ -84,7 +84,7 @@ def test_a_mend_that_was_cut_short_is_made_again(world, monkeypatch, step, home_
     claim(world, world.repo / INSIDE, home_is_recorded)
     move(world)
     with monkeypatch.context() as patch:
-        patch.setattr(f"dispatcher.ops.relocate.{step}", die)
+        patch.setattr(f"dispatcher.lifecycle.relocate.{step}", die)
         with pytest.raises(KeyboardInterrupt):
             claimed(world.repo)
     assert claimed(world.repo) == [world.repo / INSIDE]

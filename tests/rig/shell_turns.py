@@ -3,12 +3,12 @@
 import os
 import subprocess
 
-from dispatcher.git import Repo
+from dispatcher.checks import verify
+from dispatcher.checks.worklog import WorkLog
 from dispatcher.store.ledger import Ledger, State, Turn
 from dispatcher.store.markers import Marker
-from dispatcher.turns import verify
+from dispatcher.system.git import Repo
 from dispatcher.turns.progress import Progress
-from dispatcher.turns.worklog import WorkLog
 from dispatcher.workspace.branches import find_target
 
 GIT_CONFIG = """\

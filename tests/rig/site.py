@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from dispatcher import close
-from dispatcher.ops.desk import open_desk
-from dispatcher.ops.prepare import prepare_worktree
+from dispatcher.lifecycle.context import open_desk
+from dispatcher.lifecycle.prepare import prepare_worktree
 from dispatcher.project import Project
 from dispatcher.store import markers
 

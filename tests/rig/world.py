@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import yaml
 
-from dispatcher.polling import poll
+from dispatcher.system.polling import poll
 from rig.agents import AGENTS
 from rig.model import StubModel
 
@@ -116,7 +116,7 @@ class World:
         found = []
         for process in self.processes():
             with contextlib.suppress(psutil.Error):
-                found += [process] if "dispatcher.turns.watcher" in process.cmdline() else []
+                found += [process] if "dispatcher.lifecycle.watcher" in process.cmdline() else []
         return found
 
     def write(self, path, text):

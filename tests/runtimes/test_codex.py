@@ -9,7 +9,7 @@ import yaml
 from rig.model import Hold, Say, Shell, Tool, Write
 from rig.world import World, until
 
-from dispatcher.processes import argv
+from dispatcher.system.processes import argv
 
 ID = "builder-t-1"
 

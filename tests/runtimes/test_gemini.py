@@ -14,7 +14,7 @@ from rig.world import World, until
 from dispatcher import runtimes
 from dispatcher.runtimes.base import Agent, Doing, pasted
 from dispatcher.runtimes.gemini import RUNTIME
-from dispatcher.screen import Screen
+from dispatcher.system.screen import Screen
 
 ID = "builder-t-1"
 

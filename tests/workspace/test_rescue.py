@@ -16,7 +16,8 @@ from rig.site import ID, Site, write
 from rig.world import CHECKOUT, COMMAND
 
 from dispatcher import BadInput, Refused, prune
-from dispatcher.ops import doctor, teardown
+from dispatcher.commands import doctor
+from dispatcher.lifecycle import teardown
 from dispatcher.project import Project
 from dispatcher.store import audit
 from dispatcher.workspace import losses

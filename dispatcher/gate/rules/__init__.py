@@ -10,8 +10,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.errors import Finding
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 
 Check = Callable[[Compiled, Facts], Iterable[Finding]]
 

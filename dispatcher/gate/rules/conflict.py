@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.errors import Finding
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import fold, quoted
 
 ID = "conflict"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.derive import slug
-from dispatcher.errors import Finding
 from dispatcher.gate.absent import absent
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 ID = "dispatch-id"

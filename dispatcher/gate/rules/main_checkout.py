@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.errors import Finding
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 
 ID = "main-checkout"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import inside_repository
-from dispatcher.errors import Finding
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 ID = "output-path"

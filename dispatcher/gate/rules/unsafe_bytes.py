@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.text import UNSAFE
-from dispatcher.errors import Finding
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 
 ID = "bytes"
 WAIVABLE = False

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import can_be_path
-from dispatcher.errors import Finding
 from dispatcher.gate.absent import absent
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 ID = "worktree"

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.errors import Finding
 from dispatcher.gate.facts import Facts
+from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 ID = "worktree-branch"

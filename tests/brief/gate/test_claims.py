@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dispatcher import gate
-from dispatcher.claim import Claim
+from dispatcher.model.claim import Claim
 
 LIVE = Claim("one", "T-1", "t-1", "/trees/one", ("src/**", "CHANGELOG.md"), "out.md")
 

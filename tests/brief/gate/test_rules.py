@@ -1,7 +1,7 @@
 import pytest
 
 from dispatcher import gate
-from dispatcher.errors import Finding
+from dispatcher.model.errors import Finding
 
 
 def test_all_findings_come_at_once(shared):

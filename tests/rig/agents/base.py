@@ -1,7 +1,7 @@
 import json
 from abc import ABC, abstractmethod
 
-from dispatcher.bundle import SKILLS
+from dispatcher.system.bundle import SKILLS
 
 
 class AgentRig(ABC):

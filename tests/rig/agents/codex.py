@@ -1,7 +1,7 @@
 import json
 import uuid
 
-from dispatcher.bundle import SKILLS
+from dispatcher.system.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
 from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
 

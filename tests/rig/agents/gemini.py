@@ -1,6 +1,6 @@
 import json
 
-from dispatcher.bundle import SKILLS
+from dispatcher.system.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
 from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
 

@@ -1,0 +1,1 @@
+"""What a finished turn must show before it is called done."""

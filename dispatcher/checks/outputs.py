@@ -1,0 +1,80 @@
+"""A brief's output: checking that the agent wrote it, and copying it to the main checkout."""
+
+from pathlib import Path
+
+from dispatcher.store.files import write_whole
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.markers import Marker
+from dispatcher.system.git import Repo, git
+from dispatcher.workspace.ownership import Work
+from dispatcher.workspace.trees import LITERAL_PATHS
+
+_ASK_FOR_IT = "ask for it with `dispatch-ticket say`"
+
+
+def _digest(content: bytes) -> str:
+    from dispatcher.store.audit import digest  # Its imports would add 3 MB to every watcher.
+
+    return digest(content)
+
+
+def is_our_copy(repo: Repo, ledger: Ledger, path: str) -> bool:
+    """Whether the main checkout's file at `path` is an output, as some dispatch delivered it."""
+    noted = ledger.output(path)
+    copy = repo.main / path
+    return noted is not None and copy.is_file() and noted[1] == _digest(copy.read_bytes())
+
+
+def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | None:
+    """Copy the output to the main checkout, unless a merge will bring it. Returns the fault, if any."""
+    path = marker.output_path
+    if not path:
+        return None
+    source = Path(marker.worktree, path)
+    if not source.is_file() or not source.resolve().is_relative_to(marker.worktree):
+        return f"the output {path} is missing; {_ASK_FOR_IT}"
+    content = source.read_bytes()
+    if not content.strip():
+        return f"the output {path} is empty; {_ASK_FOR_IT}"
+    is_delivered = ledger.output(path) == (marker.token, _digest(content))
+    if not is_delivered and not _was_written(marker, source, work):
+        return f"the output {path} was not written by this agent; {_ASK_FOR_IT}"
+    copy = repo.main / path
+    if source == copy:
+        return None
+    if _is_on_its_branch(marker, path, work):
+        _withdraw_copy(repo, ledger, path)
+    elif is_delivered and copy.exists():
+        return None
+    elif _is_in_the_way(repo, ledger, path, content):
+        return f"the output was not copied, since {copy} holds someone else's file; it is at {source}"
+    else:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(copy, content, 0o666)
+    ledger.note_output(path, marker.token, _digest(content))
+    return None
+
+
+def _was_written(marker: Marker, source: Path, work: Work) -> bool:
+    """Whether the file is among the agent's changes: itself, the link to it, or its submodule."""
+    real = source.resolve().relative_to(marker.worktree)
+    names = [source.relative_to(marker.worktree), real, *real.parents]
+    return any(str(name) in work.files.own for name in names)
+
+
+def _is_on_its_branch(marker: Marker, path: str, work: Work) -> bool:
+    is_on_branch = marker.branch is not None and work.snapshot.branch == marker.branch
+    return is_on_branch and path in work.committed.own and path not in work.uncommitted
+
+
+def _withdraw_copy(repo: Repo, ledger: Ledger, path: str) -> None:
+    """Remove our untracked copy of an earlier draft: `git merge` would refuse to write over it."""
+    if is_our_copy(repo, ledger, path) and not git(repo.main, "ls-files", "--", path, env=LITERAL_PATHS):
+        (repo.main / path).unlink()
+
+
+def _is_in_the_way(repo: Repo, ledger: Ledger, path: str, content: bytes) -> bool:
+    copy = repo.main / path
+    if not copy.resolve().is_relative_to(repo.main):
+        return True
+    return copy.exists() and not is_our_copy(repo, ledger, path) and copy.read_bytes() != content

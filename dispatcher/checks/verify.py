@@ -1,0 +1,113 @@
+"""Verify by artifact: a turn is done only if its output is there and its changes are its own to make."""
+
+import contextlib
+from pathlib import Path
+
+from dispatcher.checks import outputs
+from dispatcher.hooks import fence
+from dispatcher.model.errors import BadInput, summary_of
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.markers import Marker
+from dispatcher.system.git import GitError, Repo
+from dispatcher.turns.agent_pane import pane_folder
+from dispatcher.workspace import trees
+from dispatcher.workspace.baseline import Baseline
+from dispatcher.workspace.ownership import Work
+from dispatcher.workspace.trees import Change
+
+_FILES_NAMED = 20
+
+
+def listed(paths: list[str]) -> str:
+    more = len(paths) - _FILES_NAMED
+    return ", ".join(paths[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def shortfalls(
+    repo: Repo, ledger: Ledger, marker: Marker, baseline: Baseline, work: Work | None
+) -> list[str]:
+    """Return why the turn is incomplete, if it is. Copies the output to the main checkout."""
+    if not work:
+        return [
+            f"{marker.worktree} is deleted or damaged; `dispatch-ticket close {marker.id}` frees the claim"
+        ]
+    found = [_left_unfinished(work) or _left_its_branch(marker, baseline, work), _ignored(repo, marker, work)]
+    try:
+        found.append(_written_to_former_path(repo, marker))
+        found.append(outputs.deliver(repo, ledger, marker, work))
+        found.append(_outside_footprint(repo, ledger, marker, work))
+    except (BadInput, OSError) as error:
+        found.append(f"its work could not be checked or copied: {summary_of(error)}")
+    return [fault for fault in found if fault]
+
+
+def _left_unfinished(work: Work) -> str | None:
+    if not work.snapshot.unfinished:
+        return None
+    return f"a {work.snapshot.unfinished} is unfinished in the worktree; have the agent finish or abort it"
+
+
+def _left_its_branch(marker: Marker, baseline: Baseline, work: Work) -> str | None:
+    branch = work.snapshot.branch
+    if not marker.branch or branch in (marker.branch, baseline.branch):
+        return None
+    where = f"the branch {branch}" if branch else "a detached HEAD"
+    return f"the worktree is on {where}; have the agent bring its work to {marker.branch}"
+
+
+def _ignored(repo: Repo, marker: Marker, work: Work) -> str | None:
+    """Name the files of the footprint that the agent wrote and git ignores: no merge would bring them."""
+    written = sorted(work.snapshot.ignored.keys() & work.files.own.keys() - {marker.output_path})
+    if not written or Path(marker.worktree) == repo.main:
+        return None
+    return (
+        f"git ignores {listed(written)}, so no commit holds that; have the agent commit it "
+        "with `git add -f`, or leave it out of the footprint if it is to stay ignored"
+    )
+
+
+def _written_to_former_path(repo: Repo, marker: Marker) -> str | None:
+    """After its worktree was moved, an agent that writes to the old path makes that folder again."""
+    former_paths = fence.former_worktrees(str(pane_folder(repo, marker.launch))) if marker.launch else []
+    for former in map(Path, former_paths):
+        if former.is_dir() and any(former.iterdir()) and not (former / ".git").exists():
+            return f"files were written to {former}, where its worktree was; move them to {marker.worktree}"
+    return None
+
+
+def _outside_footprint(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | None:
+    worktree = Path(marker.worktree)
+
+    def is_allowed(path: str) -> bool:
+        if fence.may_change(path, marker.footprint, marker.shared_paths, marker.output_path):
+            return True
+        # The main checkout also receives other agents' outputs.
+        return worktree == repo.main and outputs.is_our_copy(repo, ledger, path)
+
+    strays = set()
+    for path, change in work.changes.items():
+        if is_allowed(path):
+            continue
+        # A footprint may lie inside a submodule, whose pointer then has to move.
+        inside = _changed_in_submodule(worktree, path, change)
+        if any(map(is_allowed, inside)):
+            strays |= {name for name in inside if not is_allowed(name)}
+        else:
+            strays.add(path)
+    if not strays:
+        return None
+    return (
+        f"changed outside the footprint: {listed(sorted(strays))}; have the agent undo that, "
+        f"or grant it with `dispatch-ticket say {marker.id} --add-footprint PATH`"
+    )
+
+
+def _changed_in_submodule(worktree: Path, path: str, change: Change) -> list[str]:
+    """Return the files that differ between a submodule's old and new commits, if they can be told."""
+    inner = worktree / path
+    if not trees.is_submodule(change.new) or not (inner / ".git").exists():
+        return []
+    with contextlib.suppress(GitError):
+        before = trees.object_of(change.old) if trees.is_submodule(change.old) else trees.empty_tree(inner)
+        return [f"{path}/{name}" for name in trees.diff(inner, before, trees.object_of(change.new))]
+    return []

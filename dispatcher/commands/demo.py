@@ -1,0 +1,108 @@
+"""`demo`: real commands against the practice agent, each checked against what it should have done."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dispatcher.demo.playground import Playground
+from dispatcher.model.errors import Refused, Stalled, TurnFailed
+
+_COMMAND = "dispatch-ticket"
+# This very installation, which need not be the one on PATH.
+_OURSELVES = (sys.executable, "-P", "-c", "from dispatcher.cli import main; main()")
+_BRIEFS = {
+    "hasty.yaml": """\
+role: builder
+ticket: T-1
+base: mian
+spec: Retry a failed upload, as discussed earlier.
+footprint: [src/upload.py]
+""",
+    "t-1.yaml": """\
+role: builder
+ticket: T-1
+base: main
+owner_intent: People retry by hand today, and should not have to.
+spec: Retry a failed upload three times, then report the last error.
+footprint: [src/upload.py]
+""",
+    "t-2.yaml": """\
+role: builder
+ticket: T-2
+base: main
+owner_intent: Nobody can tell why an upload failed.
+spec: Log each failed upload with its cause.
+footprint: [src/log.py]
+""",
+}
+_FIRST_PROMPT = "prompt 1 in this pane was the command /flow:implement"
+
+
+class Step(NamedTuple):
+    command: str
+    exit_code: int = 0
+    shows: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+
+
+class Ran(NamedTuple):
+    scene: str
+    command: str
+    output: str
+    exit_code: int
+
+
+_SCENES = {
+    "A hasty brief is refused, with all its findings at once, and its claim is rolled back.": (
+        Step("cat hasty.yaml"),
+        Step(
+            f"{_COMMAND} send hasty.yaml --runtime practice",
+            Refused.exit_code,
+            shows=("'mian'", "owner_intent", "self-contained"),
+        ),
+        Step(f"{_COMMAND} status", shows=("No dispatch is live",)),
+        Step("git branch", lacks=("t-1",)),
+    ),
+    "The corrected brief gets a branch, a worktree and an agent, whose own record is the receipt.": (
+        Step("cat t-1.yaml"),
+        Step(f"{_COMMAND} send t-1.yaml --runtime practice", shows=("launched builder-t-1",)),
+        Step(f"{_COMMAND} wait builder-t-1 --timeout 60", shows=("done", _FIRST_PROMPT)),
+    ),
+    "A submit stalls (--no-submit stands in for a lost Enter). Resubmitting it, even twice, sends it once.": (
+        Step(f"{_COMMAND} send t-2.yaml --runtime practice --no-submit", Stalled.exit_code, ("stalled",)),
+        Step(f"{_COMMAND} peek builder-t-2", shows=("characters pasted]",), lacks=("prompt 1",)),
+        *[Step(f"{_COMMAND} resubmit builder-t-2 --wait", shows=("done", _FIRST_PROMPT))] * 2,
+    ),
+    "A follow-up is a new turn, with its own receipt. The agent counts two prompts, so none was doubled.": (
+        Step(
+            f"{_COMMAND} say builder-t-2 'Log the file name too.' --wait",
+            shows=("done (turn 2", "prompt 2 in this pane was plain text"),
+        ),
+    ),
+    "Closing frees the claims and removes what `send` made. All of it is on the record.": (
+        Step(f"{_COMMAND} close builder-t-1 builder-t-2"),
+        Step("git worktree list", lacks=("builder-t",)),
+        Step(f"{_COMMAND} audit", shows=("refusal", "dispatch", "resubmit", "say", "close")),
+        Step(f"{_COMMAND} audit --verify"),
+    ),
+}
+
+
+def play(place: Playground) -> Iterator[Ran]:
+    """Each command as it finishes. Raises after one that did not do what it should."""
+    for name, text in _BRIEFS.items():
+        (place.repo / name).write_text(text)
+    for scene, steps in _SCENES.items():
+        for step in steps:
+            program, *arguments = shlex.split(step.command)
+            exit_code, output = place.run(*(_OURSELVES if program == _COMMAND else [program]), *arguments)
+            yield Ran(scene, step.command, output, exit_code)
+            faults = [f"exited {exit_code}, not {step.exit_code}"] * (exit_code != step.exit_code)
+            faults += [f"did not print {text!r}" for text in step.shows if text not in output]
+            faults += [f"printed {text!r}" for text in step.lacks if text in output]
+            if faults:
+                raise TurnFailed(
+                    f"the demo went wrong: `{step.command}` {faults[0]}; run `dispatch-ticket doctor`. "
+                    f"It said: {' '.join(output.split())}"
+                )

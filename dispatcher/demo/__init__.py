@@ -1,0 +1,1 @@
+"""What `demo` plays with: a practice agent, and a repository of its own."""

@@ -1,0 +1,1 @@
+"""What runs inside an agent, before each of its tool calls."""

@@ -1,1 +1,0 @@
-"""One module per verb, and beside them the steps that verbs share."""

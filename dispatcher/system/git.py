@@ -1,0 +1,117 @@
+"""The repository, and the one place that runs git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from dispatcher.model.errors import BadInput
+
+# Set when we are run from a git hook; they would point every call at that hook's checkout.
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(BadInput):
+    """git failed; `output` holds its own words."""
+
+
+def environment() -> dict[str, str]:
+    """Ours, fit for git and for programs that run git in a checkout of their own."""
+    return {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+
+
+def git(
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    lock: int | None = None,
+    config: Mapping[str, str] | None = None,
+) -> bytes:
+    """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user.
+
+    Given a `lock`, git holds it and runs to its end even if we are killed, so it leaves nothing half written.
+    """
+    settings = [word for name, value in (config or {}).items() for word in ("-c", f"{name}={value}")]
+    try:
+        process = subprocess.Popen(
+            ["git", "-C", folder, "--no-optional-locks", *settings, *args],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**environment(), "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            start_new_session=lock is not None,
+            pass_fds=() if lock is None else (lock,),
+        )
+    except FileNotFoundError:
+        raise BadInput("git is not installed; install it and run this again") from None
+    with process:
+        try:
+            output, errors = process.communicate(stdin)
+        except KeyboardInterrupt:
+            if lock is None:
+                process.terminate()
+            raise
+    if process.returncode:
+        said = " ".join(errors.decode(errors="replace").split())
+        raise GitError(f"`git {args[0]}` failed in {folder}", output=said)
+    return output
+
+
+def _as_text(output: bytes) -> str:
+    return os.fsdecode(output).removesuffix("\n")
+
+
+def git_text(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+    return _as_text(git(folder, *args, stdin=stdin, env=env))
+
+
+def git_maybe(folder: Path, *args: str, lock: int | None = None) -> str | None:
+    """For questions that git answers with its exit code: None means no."""
+    try:
+        return _as_text(git(folder, *args, lock=lock))
+    except GitError:
+        return None
+
+
+class Repo(NamedTuple):
+    """`main` is the main checkout; `here` is the checkout that the command was run in."""
+
+    common_dir: Path
+    main: Path
+    here: Path
+
+    def has_folder(self, path: str) -> bool:
+        return os.path.isdir(self.main / path)
+
+    @classmethod
+    def discover(cls, folder: Path | None = None) -> "Repo":
+        folder = folder or Path()
+        try:
+            found = git_text(
+                folder,
+                "rev-parse",
+                "--path-format=absolute",
+                "--git-common-dir",
+                "--git-dir",
+                "--show-toplevel",
+            )
+        except GitError as error:
+            raise BadInput(
+                "not in a git checkout; run this inside your project", output=error.output
+            ) from None
+        if found.count("\n") > 2:
+            raise BadInput(
+                f"the path {str(folder.resolve())!r} or its repository's has a line break; rename it"
+            )
+        common_dir, git_dir, here = (Path(line).resolve() for line in found.split("\n"))
+        if git_dir == common_dir:
+            return cls(common_dir, here, here)
+        if common_dir.name == ".git":
+            return cls(common_dir, common_dir.parent, here)
+        # A submodule's checkout is named in its config; a bare repository's is that of HEAD's branch.
+        configured = git_maybe(here, "config", "--file", str(common_dir / "config"), "core.worktree")
+        if not configured and (branch := git_maybe(common_dir, "symbolic-ref", "-q", "HEAD")):
+            configured = git_maybe(here, "for-each-ref", "--format=%(worktreepath)", branch)
+        return cls(common_dir, (common_dir / (configured or ".")).resolve(), here)

@@ -1,0 +1,1 @@
+"""Reading tickets as people keep them."""
