@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dispatcher.commands.status import status as status
     from dispatcher.commands.status import status_all as status_all
     from dispatcher.commands.wait import wait as wait
-    from dispatcher.lifecycle.reports import Dispatch as Dispatch
+    from dispatcher.model.dispatch import Dispatch as Dispatch
     from dispatcher.model.errors import BadInput as BadInput
     from dispatcher.model.errors import DispatchError as DispatchError
     from dispatcher.model.errors import Finding as Finding
@@ -30,35 +30,35 @@ if TYPE_CHECKING:
     from dispatcher.model.errors import Refused as Refused
     from dispatcher.model.errors import Stalled as Stalled
     from dispatcher.model.errors import TurnFailed as TurnFailed
-    from dispatcher.store.ledger import State as State
+    from dispatcher.model.states import State as State
 else:
     _HOMES = {
         "Brief": "brief.model",
         "FleetBrief": "brief.model",
-        "BadInput": "errors",
-        "DispatchError": "errors",
-        "Finding": "errors",
-        "PaneNotReady": "errors",
-        "Refused": "errors",
-        "Stalled": "errors",
-        "TurnFailed": "errors",
-        "answer": "ops.answer",
-        "interrupt": "ops.interrupt",
-        "resubmit": "ops.resubmit",
-        "resume": "ops.resume",
-        "status": "ops.status",
-        "status_all": "ops.status",
-        "peek": "ops.peek",
-        "prune": "ops.prune",
-        "Fleet": "ops.fleet",
-        "close": "ops.close",
-        "validate": "ops.lint",
-        "render_brief": "ops.render",
-        "say": "ops.say",
-        "send": "ops.send",
-        "Dispatch": "turns.report",
-        "wait": "ops.wait",
-        "State": "store.ledger",
+        "BadInput": "model.errors",
+        "DispatchError": "model.errors",
+        "Finding": "model.errors",
+        "PaneNotReady": "model.errors",
+        "Refused": "model.errors",
+        "Stalled": "model.errors",
+        "TurnFailed": "model.errors",
+        "answer": "commands.answer",
+        "interrupt": "commands.interrupt",
+        "resubmit": "commands.resubmit",
+        "resume": "commands.resume",
+        "status": "commands.status",
+        "status_all": "commands.status",
+        "peek": "commands.peek",
+        "prune": "commands.prune",
+        "Fleet": "commands.fleet",
+        "close": "commands.close",
+        "validate": "commands.lint",
+        "render_brief": "commands.render",
+        "say": "commands.say",
+        "send": "commands.send",
+        "Dispatch": "model.dispatch",
+        "wait": "commands.wait",
+        "State": "model.states",
     }
     __all__ = list(_HOMES)
 

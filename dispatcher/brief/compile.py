@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from dispatcher.brief.derive import Place, command_line, derive
 from dispatcher.brief.fields import known_fields
@@ -17,7 +16,7 @@ from dispatcher.brief.text import normalise_with_offset
 from dispatcher.brief.typed import RULE as KEY_RULE
 from dispatcher.brief.typed import Typed, read_typed
 from dispatcher.brief.values import is_filled, whole_number
-from dispatcher.model.claim import Claim
+from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import Finding
 from dispatcher.model.footprint import clean
 from dispatcher.project import Project
@@ -29,12 +28,6 @@ __all__ = ["Compiled", "Place", "Quota", "compile_brief"]
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,119}")
 # What `git check-ref-format --branch` refuses, without a process for each brief.
 _BAD_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(^|/)\.|\.lock(/|$)|^(HEAD|@)$")
-
-
-class Quota(NamedTuple):
-    tool_quota: int
-    write_budget: int
-    pacing: str
 
 
 class Compiled:

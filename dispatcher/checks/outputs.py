@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from dispatcher.store.files import write_whole
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
-from dispatcher.system.git import Repo, git
+from dispatcher.store.outputs import Delivered
+from dispatcher.system.files import write_whole
+from dispatcher.system.git import Repo, git, git_maybe
 from dispatcher.workspace.ownership import Work
 from dispatcher.workspace.trees import LITERAL_PATHS
 
@@ -20,9 +21,9 @@ def _digest(content: bytes) -> str:
 
 def is_our_copy(repo: Repo, ledger: Ledger, path: str) -> bool:
     """Whether the main checkout's file at `path` is an output, as some dispatch delivered it."""
-    noted = ledger.output(path)
+    noted = ledger.outputs.at(path)
     copy = repo.main / path
-    return noted is not None and copy.is_file() and noted[1] == _digest(copy.read_bytes())
+    return noted is not None and copy.is_file() and noted.digest == _digest(copy.read_bytes())
 
 
 def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | None:
@@ -36,7 +37,8 @@ def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | Non
     content = source.read_bytes()
     if not content.strip():
         return f"the output {path} is empty; {_ASK_FOR_IT}"
-    is_delivered = ledger.output(path) == (marker.token, _digest(content))
+    delivered = Delivered(marker.token, _digest(content))
+    is_delivered = ledger.outputs.at(path) == delivered
     if not is_delivered and not _was_written(marker, source, work):
         return f"the output {path} was not written by this agent; {_ASK_FOR_IT}"
     copy = repo.main / path
@@ -51,7 +53,7 @@ def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | Non
     else:
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_whole(copy, content, 0o666)
-    ledger.note_output(path, marker.token, _digest(content))
+    ledger.outputs.note(path, delivered)
     return None
 
 
@@ -70,7 +72,7 @@ def _is_on_its_branch(marker: Marker, path: str, work: Work) -> bool:
 def _withdraw_copy(repo: Repo, ledger: Ledger, path: str) -> None:
     """Remove our untracked copy of an earlier draft: `git merge` would refuse to write over it."""
     if is_our_copy(repo, ledger, path) and not git(repo.main, "ls-files", "--", path, env=LITERAL_PATHS):
-        (repo.main / path).unlink()
+        (repo.main / path).unlink(missing_ok=True)
 
 
 def _is_in_the_way(repo: Repo, ledger: Ledger, path: str, content: bytes) -> bool:
@@ -78,3 +80,15 @@ def _is_in_the_way(repo: Repo, ledger: Ledger, path: str, content: bytes) -> boo
     if not copy.resolve().is_relative_to(repo.main):
         return True
     return copy.exists() and not is_our_copy(repo, ledger, path) and copy.read_bytes() != content
+
+
+def is_only_in_worktree(ledger: Ledger, marker: Marker) -> bool:
+    """Whether there is an output that was neither copied nor committed as it is now."""
+    path = marker.output_path
+    worktree = marker.worktree_path
+    if not path or not (worktree / path).is_file():
+        return False
+    if ledger.outputs.at(path) == Delivered(marker.token, _digest((worktree / path).read_bytes())):
+        return False
+    committed = git_maybe(worktree, "rev-parse", "-q", "--verify", f"HEAD:{path}")
+    return not committed or committed != git_maybe(worktree, "hash-object", "--", path)

@@ -6,21 +6,15 @@ from pathlib import Path
 from dispatcher.checks import outputs
 from dispatcher.hooks import fence
 from dispatcher.model.errors import BadInput, summary_of
+from dispatcher.model.listing import listed
+from dispatcher.store.folders import pane_dir
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import GitError, Repo
-from dispatcher.turns.agent_pane import pane_folder
 from dispatcher.workspace import trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.ownership import Work
 from dispatcher.workspace.trees import Change
-
-_FILES_NAMED = 20
-
-
-def listed(paths: list[str]) -> str:
-    more = len(paths) - _FILES_NAMED
-    return ", ".join(paths[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def shortfalls(
@@ -68,8 +62,9 @@ def _ignored(repo: Repo, marker: Marker, work: Work) -> str | None:
 
 def _written_to_former_path(repo: Repo, marker: Marker) -> str | None:
     """After its worktree was moved, an agent that writes to the old path makes that folder again."""
-    former_paths = fence.former_worktrees(str(pane_folder(repo, marker.launch))) if marker.launch else []
-    for former in map(Path, former_paths):
+    if not marker.pane_dir_name:
+        return None
+    for former in map(Path, fence.former_worktrees(str(pane_dir(repo, marker.pane_dir_name)))):
         if former.is_dir() and any(former.iterdir()) and not (former / ".git").exists():
             return f"files were written to {former}, where its worktree was; move them to {marker.worktree}"
     return None
@@ -79,7 +74,7 @@ def _outside_footprint(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -
     worktree = Path(marker.worktree)
 
     def is_allowed(path: str) -> bool:
-        if fence.may_change(path, marker.footprint, marker.shared_paths, marker.output_path):
+        if marker.may_change(path):
             return True
         # The main checkout also receives other agents' outputs.
         return worktree == repo.main and outputs.is_our_copy(repo, ledger, path)

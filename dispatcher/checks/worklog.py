@@ -7,11 +7,12 @@ from pathlib import Path
 
 from dispatcher.model import footprint
 from dispatcher.model.errors import BadInput
-from dispatcher.store import codec, markers
-from dispatcher.store.ledger import Ledger, Moment, Turn
+from dispatcher.model.turn import Turn
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.marker_files import live_claims
 from dispatcher.store.markers import Marker
+from dispatcher.store.snapshots import Moment
 from dispatcher.system.git import Repo, git_text
-from dispatcher.turns.progress import Progress
 from dispatcher.workspace import handover, ownership, snapshots
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.history import History, Place
@@ -51,24 +52,24 @@ class WorkLog:
         self._worktree = Path(marker.worktree)
 
     def start(self, turn: Turn) -> Start:
-        stored = self._ledger.snapshot(turn, Moment.START)
-        if stored is None:
+        start = self._ledger.snapshots.get(turn, Moment.START, Start)
+        if start is None:
             raise BadInput(
                 f"turn {turn.number} has no snapshot; `dispatch-ticket close` it, and send it again"
             )
-        return codec.decode(stored, Start)
+        return start
 
-    def _end(self, turn: Turn, heard_at: float) -> Work | None:
-        stored = self._ledger.snapshot(turn, Moment.END)
-        end = codec.decode(stored, End) if stored else None
-        return end.work if end and end.heard_at == heard_at else None
+    def _end(self, turn: Turn) -> Work | None:
+        """Return the work as the turn left it, unless the agent has been heard since."""
+        end = self._ledger.snapshots.get(turn, Moment.END, End)
+        return end.work if end and end.heard_at == turn.progress.heard_at else None
 
     def _last_end(self, turn: Turn) -> Work | None:
         """Return the work as the turn left it, if it is over and that was seen."""
-        return self._end(turn, turn.progress["heard_at"]) if turn.state.is_over else None
+        return self._end(turn) if turn.state.is_over else None
 
     def place(self) -> Place:
-        claims = markers.live_claims(self._repo)
+        claims = live_claims(self._repo)
         claimed = {claim.branch for claim in claims if claim.branch}
         return Place(self._worktree, self._marker.branch, self._marker.target, claimed)
 
@@ -95,7 +96,7 @@ class WorkLog:
             snapshot = snapshots.of_commit(just_checked_out, self._marker.branch)
         else:
             snapshot = self.take_snapshot(read_status(self._worktree))
-        is_set_up = "worktree" in self._marker.made
+        is_set_up = self._marker.created.worktree
         return Start(snapshot, handover.first_baseline(self.place(), snapshot, is_set_up), Tally())
 
     def next_start(self, last: Turn) -> Start:
@@ -127,38 +128,38 @@ class WorkLog:
                 baseline = handover.next_baseline(baseline, end, now, found)
         return Start(end.snapshot, baseline, tally=None)
 
-    def add_turn(self, turn: Turn, text: str, start: Start) -> Turn:
-        self._keep(turn, Moment.START, start.snapshot)
-        return self._ledger.add(turn, text, codec.encode(start))
-
     def put_start(self, turn: Turn, start: Start) -> None:
-        self._keep(turn, Moment.START, start.snapshot)
-        self._ledger.put_snapshot(turn, Moment.START, codec.encode(start))
+        self.keep(turn, Moment.START, start.snapshot)
+        self._ledger.snapshots.put(turn, Moment.START, start)
 
-    def put_end(self, turn: Turn, end: End) -> None:
-        self._keep(turn, Moment.END, end.work.snapshot)
-        self._ledger.put_snapshot(turn, Moment.END, codec.encode(end))
+    def put_end(self, turn: Turn, work: Work) -> None:
+        """Store the work as a turn's end, unless another process has seen that end first."""
+        with self._ledger.unsynced(), self._ledger.transaction():
+            if self._end(turn):
+                return
+            self._ledger.snapshots.put(turn, Moment.END, End(work, turn.progress.heard_at))
+        self.keep(turn, Moment.END, work.snapshot)
 
-    def _keep(self, turn: Turn, moment: Moment, snapshot: Snapshot) -> None:
+    def keep(self, turn: Turn, moment: Moment, snapshot: Snapshot) -> None:
         snapshots.keep(self._repo.main, snapshot, turn.token, f"{turn.number}-{moment}")
 
     def now(self, turn: Turn) -> Work | None:
         """Return the agent's work so far, or None if the worktree is deleted or damaged."""
         return self._without_later_changes(self._judge(self.start(turn).baseline), self._last_end(turn))
 
-    def at_end(self, turn: Turn, progress: Progress) -> Work | None:
+    def at_end(self, turn: Turn) -> Work | None:
         """Return the work of a turn that has ended. The first call takes the snapshot of its end."""
         now = self._judge(self.start(turn).baseline)
-        end = self._end(turn, progress.heard_at)
+        end = self._end(turn)
         if now and not end:
-            self.put_end(turn, End(now, progress.heard_at))
+            self.put_end(turn, now)
         return self._without_later_changes(now, end)
 
-    def note_end(self, turn: Turn, progress: Progress) -> None:
+    def note_end(self, turn: Turn) -> None:
         """Take the snapshot of a turn's end, if there is none yet and the worktree can be read."""
-        if not self._end(turn, progress.heard_at):
+        if not self._end(turn):
             with contextlib.suppress(BadInput, OSError):
-                self.at_end(turn, progress)
+                self.at_end(turn)
 
     @staticmethod
     def _without_later_changes(now: Work | None, end: Work | None) -> Work | None:
@@ -173,6 +174,11 @@ class WorkLog:
         fork = History(self.place(), start.baseline, snapshot.head).fork
         baseline = handover.with_uncommitted(self._worktree, start.baseline, fork, snapshot, by_setup=True)
         self.put_start(turn, Start(snapshot, baseline, tally=None))
+
+    def recorded_tally(self, turn: Turn) -> Tally | None:
+        """Return the tally of the turn's end, if that has been seen. The worktree is not looked at."""
+        end = self._last_end(turn)
+        return Tally.of(end) if end else None
 
     def tally(self, turn: Turn, status: Status | None = None) -> Tally:
         """Count the agent's commits, and tell whether the worktree has uncommitted changes."""

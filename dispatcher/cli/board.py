@@ -13,7 +13,7 @@ from rich.text import Text
 
 from dispatcher.cli import dispatches
 from dispatcher.cli.output import say_out
-from dispatcher.lifecycle.reports import Dispatch
+from dispatcher.model.dispatch import Dispatch
 from dispatcher.system.printable import inert
 
 _REFRESH_S = 1.0

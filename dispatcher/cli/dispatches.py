@@ -6,8 +6,8 @@ from typing import NoReturn
 import typer
 
 from dispatcher.cli.output import print_json, say_err, say_out
-from dispatcher.lifecycle.reports import Dispatch, worst_exit_code
-from dispatcher.store.ledger import State
+from dispatcher.model.dispatch import Dispatch, worst_exit_code
+from dispatcher.model.states import State
 
 NOTHING_LIVE = "No dispatch is live. `dispatch-ticket new` starts a brief, and `send` sends it."
 HEADINGS = ("ID", "STATE", "TURN", "PANE", "COMMITS", "QUIET", "NOTES")
@@ -31,7 +31,7 @@ def _flags(dispatch: Dispatch) -> list[str]:
         "uncommitted changes": dispatch.dirty and not dispatch.output_path,
         "timed out": dispatch.timed_out,
     }
-    return [flag for flag, raised in flags.items() if raised and dispatch.is_seated]
+    return [flag for flag, raised in flags.items() if raised and dispatch.has_pane]
 
 
 def _span(seconds: float) -> str:

@@ -11,9 +11,9 @@ from dispatcher.cli.close import Force, Keep, closing_json, closing_text
 from dispatcher.cli.output import Json, print_json, say_err, say_out
 from dispatcher.commands.close import close
 from dispatcher.commands.fleet import Fleet
-from dispatcher.lifecycle.reports import Dispatch
+from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import BadInput
-from dispatcher.store.ledger import State
+from dispatcher.model.states import State
 
 
 def command(

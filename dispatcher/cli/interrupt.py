@@ -2,7 +2,7 @@ from dispatcher.cli import dispatches
 from dispatcher.cli.options import Id, RecordedSocket
 from dispatcher.cli.output import Json
 from dispatcher.commands.interrupt import interrupt
-from dispatcher.store.ledger import State
+from dispatcher.model.states import State
 
 
 def command(dispatch_id: Id, socket: RecordedSocket = None, as_json: Json = False) -> None:

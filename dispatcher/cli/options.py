@@ -8,7 +8,7 @@ import typer
 
 def _live_ids(incomplete: str) -> list[str]:
     from dispatcher.model.errors import DispatchError
-    from dispatcher.store.markers import live_ids
+    from dispatcher.store.marker_files import live_ids
     from dispatcher.system.git import Repo
 
     try:

@@ -2,13 +2,13 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.brief.load import Source, read_source
+from dispatcher.brief.load import read_source
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import NoSubmit, ReceiptTimeout, Runtime, Socket, Wait, WhenReady
 from dispatcher.cli.output import Json, finding_json, print_json, say_err, say_out
-from dispatcher.commands.send import Options, dispatch
-from dispatcher.lifecycle.context import open_desk
-from dispatcher.project import Project
+from dispatcher.commands import send as sending
+from dispatcher.lifecycle.plan import Options
+from dispatcher.model.dispatch import Dispatch
 
 
 def command(
@@ -40,35 +40,41 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Gate a brief, deliver it once, and watch its turn."""
-    options = Options(pane, runtime, socket, fresh, not no_submit, override, receipt_timeout, when_ready)
     source = read_source(brief)
     if dry_run:
-        _show_plan(source, options, as_json)
+        options = Options(pane, runtime, socket, fresh, override=override)
+        _show_preview(sending.dry_run(source, options), as_json)
         return
-    project = Project.load()
-    with open_desk(project.repo) as desk:
-        sent = dispatch(desk, project, source, options)
-        if pane is None and sent.is_seated and not as_json:
+
+    def say_where(sent: Dispatch) -> None:
+        if pane is None and sent.has_pane and not as_json:
             say_err(f"launched {sent.id} in {sent.worktree}\nattach with: {sent.attach}")
-        if wait:
-            from dispatcher.commands.wait import wait_after
 
-            sent = wait_after(desk, sent)
-    dispatches.finish(sent, as_json, wait)
+    result = sending.send(
+        source,
+        pane=pane,
+        runtime=runtime,
+        socket=socket,
+        fresh=fresh,
+        submit=not no_submit,
+        override=override,
+        receipt_timeout=receipt_timeout,
+        when_ready=when_ready,
+        wait=wait,
+        on_sent=say_where,
+    )
+    dispatches.finish(result, as_json, wait)
 
 
-def _show_plan(source: Source, options: Options, as_json: bool) -> None:
-    from dispatcher.lifecycle.dry_run import dry_run
-
-    plan = dry_run(source, options)
+def _show_preview(preview: sending.Preview, as_json: bool) -> None:
     if as_json:
-        print_json(
-            plan._asdict()
-            | {"dry_run": True, "findings": [], "warnings": [*map(finding_json, plan.warnings)]}
-        )
+        warnings = [finding_json(warning) for warning in preview.warnings]
+        print_json(vars(preview) | {"dry_run": True, "findings": [], "warnings": warnings})
         return
-    say_out(plan.text)
-    for warning in plan.warnings:
+    say_out(preview.text)
+    for warning in preview.warnings:
         say_err(f"warning: {warning}")
-    where = f"{plan.runtime} in pane {plan.pane}" if plan.pane else f"a new {plan.runtime} in {plan.worktree}"
-    say_err(f"dry run: {plan.id} passes, and would go to {where}. Nothing was sent.")
+    where = f"a new {preview.runtime} in {preview.worktree}"
+    if preview.pane:
+        where = f"{preview.runtime} in pane {preview.pane}"
+    say_err(f"dry run: {preview.id} passes, and would go to {where}. Nothing was sent.")

@@ -4,9 +4,10 @@ import typer
 
 from dispatcher.cli import dispatches, options
 from dispatcher.cli.output import Json
-from dispatcher.commands.wait import PARKED_AFTER_S, wait
+from dispatcher.commands.wait import wait
+from dispatcher.lifecycle.waiting import PARKED_AFTER_S
 from dispatcher.model.errors import BadInput
-from dispatcher.store.markers import live_ids
+from dispatcher.store.marker_files import live_ids
 from dispatcher.system.git import Repo
 
 

@@ -1,26 +1,27 @@
 """`close`: end dispatches and free their claims, losing no work."""
 
 import contextlib
-import os
-import signal
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from dispatcher.checks import verify
-from dispatcher.commands.status import describe
-from dispatcher.lifecycle import teardown
-from dispatcher.lifecycle.context import Desk, Folder, Ref, id_of, open_desk
-from dispatcher.lifecycle.reports import Dispatch
-from dispatcher.model.errors import BadInput, Finding, Refused
-from dispatcher.store import audit, markers
-from dispatcher.store.files import Lock, locked
-from dispatcher.store.ledger import Stage
-from dispatcher.system.git import git_maybe
+from dispatcher.checks import outputs
+from dispatcher.lifecycle import teardown, watchers
+from dispatcher.lifecycle.context import Context, Folder, open_context
+from dispatcher.lifecycle.new_turns import worklog_of
+from dispatcher.lifecycle.reports import describe, report_marker
+from dispatcher.model.dispatch import Dispatch, Ref, id_of
+from dispatcher.model.errors import DispatchError, Finding, Refused, summary_of
+from dispatcher.model.listing import listed
+from dispatcher.model.states import Stage, State
+from dispatcher.store import audit, marker_files, markers
+from dispatcher.store.folders import log_error
+from dispatcher.store.locks import Lock, locked
+from dispatcher.store.markers import Marker
+from dispatcher.system.git import Repo
 from dispatcher.system.polling import poll
-from dispatcher.system.processes import argv
 from dispatcher.turns import composer
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.workspace import inventory, losses, rescue, worktrees
 from dispatcher.workspace.rescue import Rescue
 
@@ -33,57 +34,78 @@ class Closing(NamedTuple):
     rescue: Rescue = Rescue()  # Those refs, and the files and folders that were kept outside git.
 
 
+@dataclass
+class _Held:
+    """A dispatch whose lock we hold, and how it stands."""
+
+    recorder: TurnRecorder
+    report: Dispatch
+    is_underway: bool = False  # It is stalled, but may have begun to run.
+
+
 def close(*dispatches: Ref, keep: bool = False, force: bool = False, cwd: Folder = None) -> list[Closing]:
-    """All are closed, or none. Only a pane or worktree that `send` made is removed, and neither with `keep`.
+    """Close all of the dispatches, or none. Whatever is removed is saved first.
 
-    `force` closes a running turn too, and one with unsaved work. Work is always saved first.
+    Only a pane or a worktree that `send` made is removed, and neither with `keep`.
+    `force` closes a running turn too, and one with unsaved work.
     """
-    with open_desk(cwd) as desk, contextlib.ExitStack() as held:
-        ids = [*dict.fromkeys(map(id_of, dispatches))]
-        closed = {name: Closing(name, None) for name in ids if force and _set_aside_if_damaged(desk, name)}
+    ids = list(dict.fromkeys(id_of(dispatch) for dispatch in dispatches))
+    closed = {}
+    with open_context(cwd) as context, contextlib.ExitStack() as locks:
         if force:
-            desk.ledger.set_aside_if_damaged()
-        trackers = [held.enter_context(desk.hold(name)) for name in sorted({*ids} - {*closed})]
-        reports = [_settled(desk, tracker) for tracker in trackers]
+            closed = {name: Closing(name, None) for name in ids if _set_aside_if_damaged(context.repo, name)}
+            context.ledger.set_aside_if_damaged()
+        # In one order, or two commands could each wait for the other.
+        recorders = [locks.enter_context(context.hold(name)) for name in sorted(ids) if name not in closed]
+        held = [_last_look(context, recorder, force) for recorder in recorders]
         if not force:
-            _refuse_any_loss(desk, trackers, reports, keep)
-        for tracker, last in zip(trackers, reports, strict=True):
-            closed[last.id] = _close(tracker, last, keep, force)
-        return [closed[name] for name in ids]
+            _refuse_any_loss(context, held, keep)
+        for one in held:
+            closed[one.report.id] = _close(context, one, keep, force)
+    return [closed[name] for name in ids]
 
 
-def _settled(desk: Desk, tracker: Tracker) -> Dispatch:
-    """Just after a submit, it takes a moment to tell a stalled turn from a running one."""
-    if tracker.latest():
-        poll(lambda: tracker.refresh() and not tracker.seen.underway, tracker.seat.runtime.record_lag_s)
-    return describe(desk, tracker)
-
-
-def _set_aside_if_damaged(desk: Desk, dispatch_id: str) -> bool:
+def _set_aside_if_damaged(repo: Repo, dispatch_id: str) -> bool:
     try:
-        markers.find(desk.repo, dispatch_id)
-    except markers.Damaged:
-        path = markers.path_of(desk.repo, dispatch_id)
-        audit.record(desk.repo, "close", dispatch_id, damaged=True)
+        markers.find(repo, dispatch_id)
+    except marker_files.Damaged:
+        path = marker_files.path_of(repo, dispatch_id)
+        audit.record(repo, "close", dispatch_id, damaged=True)
         path.rename(path.with_suffix(".damaged"))
         return True
     return False
 
 
-def _refuse_any_loss(desk: Desk, trackers: list[Tracker], reports: list[Dispatch], keep: bool) -> None:
+def _last_look(context: Context, recorder: TurnRecorder, force: bool) -> _Held:
+    """Look at the dispatch. With `force`, no failure to do so stands in the way."""
+
+    def is_told_apart() -> bool:
+        recorder.record()
+        return not recorder.outcome.underway
+
+    try:
+        # Just after a submit, it takes a moment to tell a stalled turn from a running one.
+        is_underway = recorder.latest() is not None and not poll(is_told_apart, recorder.agent.record_lag_s)
+        return _Held(recorder, describe(context, recorder), is_underway)
+    except Exception as error:
+        if not force:
+            raise
+        log_error(context.repo, f"closing {recorder.marker.id}", error)
+        detail = f"its state could not be read: {summary_of(error)}"
+        return _Held(recorder, report_marker(context.repo, recorder.marker, State.FAILED, detail))
+
+
+def _refuse_any_loss(context: Context, held: list[_Held], keep: bool) -> None:
     findings = []
-    for tracker, last in zip(trackers, reports, strict=True):
-        found = [] if keep else _unsaved(tracker)
-        if last.state.is_running or (tracker.latest() and tracker.seen.underway):
-            found = [
-                Finding("running", f"turn {last.turn} is {last.state}; `wait` for it, or `interrupt` it"),
-                *found,
-            ]
-        if desk.lost_turns_of(tracker.marker) and not keep:
-            found.append(Finding("running", last.detail))
+    for one in held:
+        found = _still_running(one)
+        if not keep:
+            found += _would_be_lost(context, one)
         if found:
-            audit.record(desk.repo, "refusal", last.id, error="close", findings=[*map(str, found)])
-        findings += [finding._replace(file=last.id) for finding in found]
+            audit.record(
+                context.repo, "refusal", one.report.id, error="close", findings=[str(f) for f in found]
+            )
+        findings += [Finding(finding.rule, finding.message, file=one.report.id) for finding in found]
     if findings:
         raise Refused(
             "refused: nothing was closed. Have the agent commit, or use --keep to leave the files, "
@@ -92,85 +114,101 @@ def _refuse_any_loss(desk: Desk, trackers: list[Tracker], reports: list[Dispatch
         )
 
 
-def _uncopied_output(tracker: Tracker) -> list[str]:
-    """Return the output's path, if it was neither copied nor committed as it is now."""
-    path, worktree = tracker.marker.output_path, Path(tracker.marker.worktree)
-    if not path or not (worktree / path).is_file():
+def _still_running(one: _Held) -> list[Finding]:
+    report = one.report
+    if not report.state.is_running and not one.is_underway:
         return []
-    if tracker.ledger.output(path) == (tracker.marker.token, audit.digest((worktree / path).read_bytes())):
-        return []
-    committed = git_maybe(worktree, "rev-parse", "-q", "--verify", f"HEAD:{path}")
-    if committed and committed == git_maybe(worktree, "hash-object", "--", path):
-        return []
-    return [path]
+    advice = "`wait` for it, or `interrupt` it"
+    if report.dialog and not report.dialog.can_be_declined:
+        advice = f"answer its {report.dialog.name} after `{report.attach}`, or add --force"
+    return [Finding("running", f"turn {report.turn} is {report.state}; {advice}")]
 
 
-def _unsaved(tracker: Tracker) -> list[Finding]:
-    """Return the reasons not to remove the worktree. What is saved does not depend on them."""
-    repo, marker, worktree = tracker.repo, tracker.marker, Path(tracker.marker.worktree)
-    if "worktree" not in marker.made:
-        return []
+def _would_be_lost(context: Context, one: _Held) -> list[Finding]:
+    """Return the reasons not to remove the pane and the worktree. What is saved does not depend on them."""
+    marker = one.recorder.marker
+    found = _in_worktree(one.recorder) if marker.created.worktree else []
+    if context.has_lost_turns(marker):
+        found.append(Finding("running", one.report.detail))
+    return found
+
+
+def _in_worktree(recorder: TurnRecorder) -> list[Finding]:
+    repo, marker = recorder.repo, recorder.marker
     try:
         strays = losses.find(repo, marker, inventory.load(repo, marker.token)).stray_work
     except losses.Obstacle as obstacle:
         if obstacle.cause is losses.Cause.HALF_MADE:
             return []
-        return [
-            Finding(obstacle.cause.value, f"{worktree} cannot be removed, since {obstacle}; {obstacle.fix}")
-        ]
+        message = f"{marker.worktree} cannot be removed, since {obstacle}; {obstacle.fix}"
+        return [Finding(obstacle.cause.value, message)]
     found = []
-    if worktrees.is_checkout(repo, worktree):
-        files = [path for path in tracker.unsaved_files() if path != marker.output_path]
-        files += _uncopied_output(tracker)
-        if files:
-            found.append(Finding("uncommitted", verify.listed(files)))
+    if files := _uncommitted(recorder):
+        found.append(Finding("uncommitted", listed(files)))
     if strays:
-        found.append(Finding("stray-commit", f"commits on no branch: {verify.listed(strays)}"))
+        found.append(Finding("stray-commit", f"commits on no branch: {listed(strays)}"))
     return found
 
 
-def _close(tracker: Tracker, last: Dispatch, keep: bool, force: bool) -> Closing:
-    repo, marker = tracker.repo, tracker.marker
-    removes_worktree = "worktree" in marker.made and not keep
+def _uncommitted(recorder: TurnRecorder) -> list[str]:
+    marker = recorder.marker
+    if not worktrees.is_checkout(recorder.repo, marker.worktree_path):
+        return []
+    unsaved = worklog_of(recorder).unsaved_files(recorder.latest())
+    files = [path for path in unsaved if path != marker.output_path]
+    if marker.output_path and outputs.is_only_in_worktree(recorder.ledger, marker):
+        files.append(marker.output_path)
+    return files
+
+
+def _close(context: Context, one: _Held, keep: bool, force: bool) -> Closing:
+    repo, marker = context.repo, one.recorder.marker
+    pane_stays = keep or not marker.created.pane
+    removes_worktree = marker.created.worktree and not keep
+    _leave_the_turn(one.recorder, pane_stays)
     saved = Rescue()
-    if keep or "pane" not in marker.made:
-        _withdraw_our_text(tracker)
-    _end_watcher(last, marker.token)
     with locked(repo, Lock.CLOSING.of(marker.id)):
-        if not keep:
+        if not pane_stays:
             teardown.end_pane(repo, marker)
         if removes_worktree:
-            worktrees.end_preparation(Path(marker.worktree))
+            worktrees.end_preparation(marker.worktree_path)
             # Only now can the agent and its background work write no more.
             saved = rescue.save(repo, marker)
-        audit.record(repo, "close", marker.id, state=last.state, keep=keep, force=force, **saved.as_json())
+        audit.record(
+            repo, "close", marker.id, state=one.report.state, keep=keep, force=force, **saved.as_json()
+        )
         if removes_worktree:
             rescue.remove(repo, marker, saved)
         if not keep:
             teardown.remove_branch(repo, marker)
-        teardown.free_claim(repo, marker)
-    there = {
-        "pane": marker.pane and (keep or "pane" not in marker.made) and marker.pane.look(),
-        "worktree": os.path.isdir(marker.worktree),
-        "branch": marker.branch and worktrees.branch_tip(repo, marker.branch),
-    }
-    kept = [name for name, found in there.items() if found]
-    return Closing(marker.id, last._replace(watcher_pid=None), saved.refs, kept, saved)
+        teardown.free_claim(context, marker)
+    one.report.watcher_pid = None
+    return Closing(marker.id, one.report, saved.refs, _still_there(repo, marker, pane_stays), saved)
 
 
-def _withdraw_our_text(tracker: Tracker) -> None:
-    """Left in the composer, it would be a draft that no command may erase."""
-    if not (turn := tracker.latest()) or turn.stage is Stage.INTENT:
+def _leave_the_turn(recorder: TurnRecorder, pane_stays: bool) -> None:
+    """End the watcher, and take our text out of a pane that stays: there it would be a draft for ever."""
+    try:
+        turn = recorder.latest()
+        if not turn:
+            return
+        watchers.stop(turn)
+        may_be_in_composer = not turn.progress.received or turn.progress.returned
+        if pane_stays and turn.stage is not Stage.INTENT and may_be_in_composer:
+            agent = recorder.agent
+            composer.withdraw(agent, recorder.cursor(turn), agent.encode(recorder.text(turn)))
+    except DispatchError:
         return
-    progress = tracker.seen.progress
-    if not progress.received or progress.returned:
-        with contextlib.suppress(BadInput):
-            composer.withdraw(tracker.seat, progress.cursor, tracker.seat.encode(tracker.text(turn)))
+    except Exception as error:
+        log_error(recorder.repo, f"closing {recorder.marker.id}", error)
 
 
-def _end_watcher(last: Dispatch, token: str) -> None:
-    """It would notice by itself, but not before `close` returns."""
-    if (pid := last.watcher_pid) and token in argv(pid):
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGTERM)
-        poll(lambda: token not in argv(pid), 2)
+def _still_there(repo: Repo, marker: Marker, pane_stays: bool) -> list[str]:
+    there = []
+    if pane_stays and marker.pane and marker.pane.look():
+        there.append("pane")
+    if marker.worktree_path.is_dir():
+        there.append("worktree")
+    if marker.branch and worktrees.branch_tip(repo, marker.branch):
+        there.append("branch")
+    return there

@@ -9,14 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
 from typing import NamedTuple
 
-from dispatcher import runtimes
-from dispatcher.lifecycle import launch
-from dispatcher.lifecycle.context import open_desk
+from dispatcher.lifecycle.choice import choose
+from dispatcher.lifecycle.context import open_context
 from dispatcher.model.errors import DispatchError
 from dispatcher.project import Project
-from dispatcher.runtimes.base import Runtime
+from dispatcher.runtimes import registry
+from dispatcher.runtimes.protocol import Runtime
 from dispatcher.store import audit, markers
-from dispatcher.store.files import state_dir
+from dispatcher.store.folders import state_dir
 from dispatcher.system import tmux
 from dispatcher.workspace import kept
 
@@ -39,7 +39,7 @@ class Check(NamedTuple):
 
 
 def examine(socket: str | None) -> list[Check]:
-    agents = [runtime for runtime in runtimes.every() if runtime.install_command]
+    agents = [runtime for runtime in registry.RUNTIMES if runtime.install_command]
     with ThreadPoolExecutor() as pool:
         programs = pool.map(_agent, agents)
         tools = [_tool("tmux", "-V", "3.2"), _tool("git", "--version", "2.31"), *_ps(), *_server(socket)]
@@ -114,7 +114,7 @@ def _project() -> Iterator[Check]:
     concerned: dict[Check, list[str]] = {}
     for name, role in sorted(roles.items()):
         try:
-            found = [Check("", Health.NOTE, warning) for warning in launch.choose(role, None).warnings]
+            found = [Check("", Health.NOTE, warning) for warning in choose(role, None).warnings]
         except DispatchError as error:
             found = [_fault("", error)]
         for check in found:
@@ -140,10 +140,10 @@ def _saved_work(project: Project) -> Iterator[Check]:
 
 def _state(project: Project) -> Check:
     try:
-        with open_desk(project.repo) as desk:
-            desk.check_writable()
+        with open_context(project.repo) as context:
+            context.check_writable()
             live = markers.live(project.repo)
-            desk.ledger.check()
+            context.ledger.check()
     except DispatchError as error:
         return _fault("state", error)
     if fault := audit.verify(project.repo).fault:

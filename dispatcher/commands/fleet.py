@@ -1,150 +1,158 @@
 """`fleet`: many briefs; all pass the gate or none launches."""
 
-import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent import futures
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import read_fleet
-from dispatcher.commands import send
-from dispatcher.commands.status import describe
-from dispatcher.commands.wait import as_closed, wait_for
 from dispatcher.lifecycle import claims, launch
-from dispatcher.lifecycle.context import Desk, Folder, open_desk
-from dispatcher.lifecycle.reports import Dispatch, report_claim
+from dispatcher.lifecycle.context import Context, Folder, open_context
+from dispatcher.lifecycle.execute import Company, execute
+from dispatcher.lifecycle.plan import Options, Plan, check_worktree, plan_together
+from dispatcher.lifecycle.reports import describe, report_marker
+from dispatcher.lifecycle.waiting import Until, wait_for
+from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import DispatchError, refusal
+from dispatcher.model.states import State
 from dispatcher.project import Project
-from dispatcher.store import audit, markers
-from dispatcher.store.ledger import State
+from dispatcher.store import audit, marker_files, markers
 from dispatcher.store.markers import Marker
+from dispatcher.turns.recorder import Closed, TurnRecorder
 from dispatcher.workspace import worktrees
 
-_WATCHERS_HELD_S = 2.0  # At most, after the first launch has ended.
+# Is called with each dispatch as soon as there is news of it, from any thread.
+Tell = Callable[[Dispatch], None]
 
 
 class Fleet:
     def __init__(self, file: str | Path, cwd: Folder = None) -> None:
         sources = read_fleet(file)
-        self.project = Project.load(Path(cwd) if cwd else None)
+        self.project = Project.load(Path(cwd or "."))
         self.briefs = [compile_brief(source, self.project) for source in sources]
 
     def live_ids(self) -> list[str]:
-        live = markers.live_ids(self.project.repo)
+        live = marker_files.live_ids(self.project.repo)
         return [brief.id for brief in self.briefs if brief.id and brief.id in live]
 
     def launch(
-        self,
-        runtime: str | None = None,
-        socket: str | None = None,
-        tell: Callable[[Dispatch], None] = lambda _: None,
+        self, runtime: str | None = None, socket: str | None = None, tell: Tell = lambda _: None
     ) -> list[Dispatch]:
-        """Send those that are not live yet. The result has every brief, in the file's order."""
-        with open_desk(self.project.repo) as desk:
-            found = {index: self._as_sent(desk, brief) for index, brief in enumerate(self.briefs)}
-            results = {index: result for index, result in found.items() if result}
-            missing = {index: brief for index, brief in enumerate(self.briefs) if index not in results}
-            facts = self._check(desk, [*missing.values()], runtime)
-        for result in results.values():
-            tell(result)
-        sent_now = self._send_all(
-            [*missing.values()], send.Options(runtime=runtime, socket=socket, facts=facts), tell
-        )
-        results |= zip(missing, sent_now, strict=True)
-        return [results[index] for index in range(len(self.briefs))]
+        """Send the briefs that are not live yet. The result has every brief, in the file's order."""
+        with open_context(self.project.repo) as context:
+            context.check_writable()
+            claims.undo_every_stale(context)
+            earlier = [self._as_sent(context, brief) for brief in self.briefs]
+            missing = [brief for brief, sent in zip(self.briefs, earlier, strict=True) if not sent]
+            plans = self._plan(context, missing, Options(runtime=runtime, socket=socket))
+        for sent in earlier:
+            if sent:
+                tell(sent)
+        launched = iter(self._execute_all(plans, tell))
+        return [sent or next(launched) for sent in earlier]
 
     def wait(
-        self,
-        launched: list[Dispatch],
-        timeout: float | None = None,
-        tell: Callable[[Dispatch], None] = lambda _: None,
+        self, launched: list[Dispatch], timeout: float | None = None, tell: Tell = lambda _: None
     ) -> list[Dispatch]:
-        """`launched`, once each has ended or needs someone."""
+        """Return the `launched`, once each has ended or needs someone."""
         results = {dispatch.id: dispatch for dispatch in launched}
-        pending = [dispatch.id for dispatch in launched if dispatch.is_seated]
-        deadline = None if timeout is None else time.monotonic() + timeout
-        with open_desk(self.project.repo) as desk:
+        started = time.monotonic()
+        with open_context(self.project.repo) as context:
+            pending = {one.id: _recorder_of(context, one.id) for one in launched if one.has_pane}
             while pending:
-                live = markers.live_ids(desk.repo)
-                closed = [
-                    as_closed(results[name], desk.ledger.last_of(name))
-                    for name in pending
-                    if name not in live
-                ]
-                left_s = deadline and deadline - time.monotonic()
-                for found in closed or wait_for(desk, pending, first=True, timeout=left_s):
-                    tell(found)
-                    results[found.id] = found._replace(warnings=results[found.id].warnings)
-                    pending.remove(found.id)
-        return [*results.values()]
+                left_s = None if timeout is None else timeout - (time.monotonic() - started)
+                for ended in wait_for(context, list(pending.values()), Until(first=True, timeout=left_s)):
+                    ended.warnings = results[ended.id].warnings
+                    results[ended.id] = ended
+                    del pending[ended.id]
+                    tell(ended)
+        return list(results.values())
 
-    def _as_sent(self, desk: Desk, brief: Compiled) -> Dispatch | None:
-        """How it stands, unless it is missing. Another text with its id or output is left to the gate."""
-
-        def is_this_brief(token: str) -> bool:
-            first = desk.ledger.turn(token, 1)
-            return bool(first and desk.ledger.text(first).startswith(brief.text))
-
-        if marker := brief.id and markers.find(desk.repo, brief.id):
-            return describe(desk, desk.track(marker.id)) if is_this_brief(marker.token) else None
-        path = brief.output_path
-        copied = path and (desk.repo.main / path).is_file() and desk.ledger.output(path)
-        last = desk.ledger.turn(copied[0]) if copied and is_this_brief(copied[0]) else None
-        if last and (last.progress["verdict"] or [None])[0] == State.DONE:
-            return self._unseated(brief, State.DONE, "closed earlier; to run it again, move its output away")
+    def _as_sent(self, context: Context, brief: Compiled) -> Dispatch | None:
+        """Return how a brief stands, or None if it is missing. The gate refuses another text with its id."""
+        marker = markers.find(context.repo, brief.id) if brief.id else None
+        if marker:
+            return (
+                describe(context, context.recorder_for(marker))
+                if _is_of(context, marker.token, brief)
+                else None
+            )
+        if _was_done_earlier(context, brief):
+            return self._without_pane(
+                brief, State.DONE, "closed earlier; to run it again, move its output away"
+            )
         return None
 
-    def _unseated(self, brief: Compiled, state: State, detail: str) -> Dispatch:
+    def _without_pane(self, brief: Compiled, state: State, detail: str) -> Dispatch:
         marker = Marker(
             brief.id or "", "", str(brief.worktree), branch=brief.branch, output_path=brief.output_path
         )
-        return report_claim(self.project.repo, marker, state, detail)
+        return report_marker(self.project.repo, marker, state, detail)
 
-    def _check(self, desk: Desk, briefs: list[Compiled], runtime: str | None) -> gate.Facts:
-        others = [marker.claim() for marker in claims.standing(desk)]
-        facts = gate.Facts(self.project, briefs)
-        reports = gate.lint_many(briefs, self.project, others, together=True, facts=facts)
-        if findings := [finding for report in reports for finding in report.findings]:
-            audit.record(desk.repo, "refusal", None, error="fleet", findings=[*map(str, findings)])
-            warnings = [warning for report in reports for warning in report.warnings]
+    def _plan(self, context: Context, briefs: list[Compiled], options: Options) -> list[Plan]:
+        plans = plan_together(context, self.project, briefs, options)
+        findings = [finding for planned in plans for finding in planned.findings]
+        if findings:
+            audit.record(context.repo, "refusal", None, error="fleet", findings=[str(f) for f in findings])
+            warnings = [warning for planned in plans for warning in planned.warnings]
             raise refusal(findings, warnings, "Nothing was launched.")
-        for brief in briefs:
-            launch.choose(brief.role, runtime)
-        return facts
+        return plans
 
-    def _send_all(
-        self, briefs: list[Compiled], options: send.Options, tell: Callable[[Dispatch], None]
-    ) -> list[Dispatch]:
-        def launch_one(brief: Compiled) -> Dispatch:
-            tell(result := self._send(brief, options))
+    def _execute_all(self, plans: list[Plan], tell: Tell) -> list[Dispatch]:
+        called_off = threading.Event()
+        company = Company([planned.brief.claim() for planned in plans], called_off.is_set)
+
+        def launch_one(planned: Plan) -> Dispatch:
+            result = self._execute(planned, company)
+            tell(result)
             return result
 
-        # A watcher's start-up would take the processor from the agents that are still starting.
-        held, release = os.pipe()
-        peers, left = [brief.claim() for brief in briefs], threading.Event()
-        options = options._replace(peers=peers, watch_after=held, is_called_off=left.is_set)
-        pool, launches = futures.ThreadPoolExecutor(launch.AT_ONCE), []
-        try:
-            with open(release, "wb"):
-                launches = [pool.submit(launch_one, brief) for brief in briefs]
-                futures.wait(launches, return_when=futures.FIRST_COMPLETED)
-                futures.wait(launches, timeout=_WATCHERS_HELD_S)
-            return [future.result() for future in launches]
-        finally:
-            left.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-            for brief, future in zip(briefs, launches, strict=False):
-                if future.running() and brief.worktree:
-                    worktrees.end_preparation(brief.worktree)
-            pool.shutdown()
-            os.close(held)
+        launches = []
+        with ThreadPoolExecutor(launch.AT_ONCE) as pool:
+            try:
+                launches = [pool.submit(launch_one, planned) for planned in plans]
+                return [future.result() for future in launches]
+            finally:
+                # After a Ctrl-C, those that have typed nothing yet roll themselves back.
+                called_off.set()
+                pool.shutdown(wait=False, cancel_futures=True)
+                for planned, future in zip(plans, launches, strict=False):
+                    if future.running():
+                        worktrees.end_preparation(planned.worktree)
 
-    def _send(self, brief: Compiled, options: send.Options) -> Dispatch:
+    def _execute(self, planned: Plan, company: Company) -> Dispatch:
         try:
-            with open_desk(self.project.repo) as desk:
-                return send.dispatch(desk, self.project, brief, options)
+            with open_context(self.project.repo) as context:
+                check_worktree(planned)
+                return execute(context, planned, company)
         except (DispatchError, OSError) as error:
-            return self._unseated(brief, State.FAILED, f"not launched: {error}")
+            return self._without_pane(planned.brief, State.FAILED, f"not launched: {error}")
+
+
+def _recorder_of(context: Context, dispatch_id: str) -> TurnRecorder:
+    """Return the recorder of a dispatch that may have been closed since its launch."""
+    marker = markers.find(context.repo, dispatch_id) or context.ledger.closed.last_called(dispatch_id)
+    if not marker:
+        raise Closed(dispatch_id)
+    return context.recorder_for(marker)
+
+
+def _is_of(context: Context, token: str, brief: Compiled) -> bool:
+    """Whether the dispatch with this token was sent this very brief."""
+    first = context.ledger.turns.get(token, 1)
+    return first is not None and context.ledger.turns.text(first).startswith(brief.text)
+
+
+def _was_done_earlier(context: Context, brief: Compiled) -> bool:
+    """Whether a closed dispatch of this brief was done, and its output is in the main checkout."""
+    path = brief.output_path
+    if not path or not (context.repo.main / path).is_file():
+        return False
+    delivered = context.ledger.outputs.at(path)
+    if not delivered or not _is_of(context, delivered.token, brief):
+        return False
+    last = context.ledger.turns.latest(delivered.token)
+    verdict = last.progress.verdict if last else None
+    return verdict is not None and verdict.state is State.DONE

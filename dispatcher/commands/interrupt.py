@@ -1,46 +1,71 @@
 """`interrupt`: stop a turn, so that the next `say` works."""
 
-from dispatcher.lifecycle.context import Folder, Ref, current_turn, open_desk
-from dispatcher.lifecycle.reports import Dispatch, report
+from dispatcher.lifecycle.context import Folder, open_context
+from dispatcher.lifecycle.looking import current_turn, look
+from dispatcher.lifecycle.reports import report
+from dispatcher.model.dispatch import Dispatch, Ref
 from dispatcher.model.errors import PaneNotReady
-from dispatcher.runtimes.base import LOCAL_COMMANDS, DialogKind, split_command
+from dispatcher.model.states import Stage, State
+from dispatcher.model.turn import Turn
+from dispatcher.runtimes.terminal import LOCAL_COMMANDS, command_of
 from dispatcher.store import audit
-from dispatcher.store.ledger import Stage, State, Turn
 from dispatcher.system.polling import poll
-from dispatcher.turns import composer
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.turns.stop import stop
 
+# How many times its record's lag we wait for the record to show that the agent has stopped.
 _LAGS = 6
 _STOPPED = "the turn was stopped; `say` starts the next"
 
 
 def interrupt(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
-    """With no turn running, this types nothing. At a permission dialog it declines."""
-    with open_desk(cwd) as desk, desk.hold(dispatch) as tracker:
-        turn, seat = current_turn(tracker), tracker.seat
-        cursor = tracker.seen.progress.cursor
-        if turn.state is State.GONE or not seat.is_running(cursor):
-            return report(tracker, _at_rest(tracker))
-        attach = f"`{seat.pane.attach_command()}`"
-        dialog = seat.activity(cursor).dialog
-        if dialog and dialog.kind not in (DialogKind.QUESTION, DialogKind.PERMISSION):
-            raise PaneNotReady(f"{seat} shows a {seat.leave_to_person(dialog)}")
-        audit.record(desk.repo, "interrupt", turn.dispatch_id, turn=turn.number)
-        if not composer.stop(seat, cursor, lambda: tracker.amend(lambda was: was.cut_short(_STOPPED))):
-            raise PaneNotReady(f"{seat} did not stop; see why with {attach}, or end it with `close --force`")
-        turn = _at_rest(tracker)
+    """Stop the running turn. With none, this types nothing. At a permission dialog it declines."""
+    with open_context(cwd) as context, context.hold(dispatch) as recorder:
+        turn = current_turn(recorder)
+        if turn.state is State.GONE or not recorder.agent.is_running(recorder.cursor(turn)):
+            return report(recorder, _once_at_rest(recorder))
+        _stop(recorder, turn)
+        turn = _once_at_rest(recorder)
         if turn.state is State.STALLED and turn.stage is Stage.SUBMIT:
-            # Stopped before its receipt: the agent does not have the text. Nobody wants `/compact` back.
-            wanted = split_command(tracker.text(turn))[0] not in LOCAL_COMMANDS
-            tracker.amend(lambda was: was.cut_short(_STOPPED)._replace(rejected=True, dropped=wanted))
-        return report(tracker, tracker.refresh())
+            _note_stopped_before_receipt(recorder, turn)
+        return report(recorder, look(recorder))
 
 
-def _at_rest(tracker: Tracker) -> Turn:
-    """The turn, once the record has caught up with an agent that has stopped."""
+def _stop(recorder: TurnRecorder, turn: Turn) -> None:
+    agent = recorder.agent
+    cursor = recorder.cursor(turn)
+    dialog = agent.activity(cursor).dialog
+    if dialog and not dialog.can_be_declined:
+        raise PaneNotReady(f"{agent} shows a {dialog}; a person answers it after {agent.attach}")
+    audit.record(recorder.repo, "interrupt", turn.dispatch_id, turn=turn.number)
 
-    def settled() -> bool:
-        return not tracker.refresh().state.is_running and not tracker.seen.underway
+    def seal_the_turn() -> None:
+        # Told that its subagents were stopped, the agent may answer, and that must not count as done.
+        recorder.amend(turn.number, lambda stored: stored.progress.cut_short(_STOPPED))
 
-    poll(settled, _LAGS * tracker.seat.runtime.record_lag_s)
-    return tracker.refresh()
+    if not stop(agent, cursor, before_stopping_subagents=seal_the_turn):
+        raise PaneNotReady(
+            f"{agent} did not stop; see why with {agent.attach}, or end it with `close --force`"
+        )
+
+
+def _note_stopped_before_receipt(recorder: TurnRecorder, turn: Turn) -> None:
+    """Record that the agent does not have the text, so that the next `say` or `resubmit` sends it again."""
+    is_wanted_again = command_of(recorder.text(turn)) not in LOCAL_COMMANDS
+
+    def change(stored: Turn) -> None:
+        stored.progress.cut_short(_STOPPED)
+        stored.progress.rejected = True
+        stored.progress.dropped = is_wanted_again
+
+    recorder.amend(turn.number, change)
+
+
+def _once_at_rest(recorder: TurnRecorder) -> Turn:
+    """Return the turn, once the record has caught up with an agent that has stopped."""
+
+    def is_settled() -> bool:
+        return not look(recorder).state.is_running and not recorder.outcome.underway
+
+    poll(is_settled, _LAGS * recorder.agent.record_lag_s)
+    return look(recorder)

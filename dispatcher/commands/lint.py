@@ -11,7 +11,7 @@ from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source, as_source, read_briefs
 from dispatcher.model.errors import BadInput, Finding, refusal
 from dispatcher.project import Project
-from dispatcher.store.markers import live_claims
+from dispatcher.store.marker_files import live_claims
 
 if TYPE_CHECKING:
     from dispatcher.brief.model import Brief

@@ -1,13 +1,15 @@
 """`peek`: a dispatch's last reply and the tail of its screen."""
 
-from dispatcher.commands.status import describe
-from dispatcher.lifecycle.context import Folder, Ref, open_desk
-from dispatcher.lifecycle.reports import Dispatch
+from dispatcher.lifecycle.context import Folder, open_context
+from dispatcher.lifecycle.reports import describe
+from dispatcher.model.dispatch import Dispatch, Ref
 
 
 def peek(dispatch: Ref, lines: int = 30, *, cwd: Folder = None) -> tuple[Dispatch, str]:
-    with open_desk(cwd) as desk:
-        tracker = desk.track(dispatch)
-        found = describe(desk, tracker)
-        screen = tracker.marker.pane and tracker.marker.pane.look(history=lines)
-        return found, screen.tail(lines) if screen else ""
+    """Return the dispatch, and the last lines of its pane."""
+    with open_context(cwd) as context:
+        recorder = context.recorder_of(dispatch)
+        found = describe(context, recorder)
+    pane = recorder.marker.pane
+    screen = pane.look(history=lines) if pane else None
+    return found, screen.tail(lines) if screen else ""

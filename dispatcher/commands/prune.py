@@ -3,7 +3,7 @@
 import math
 import time
 
-from dispatcher.lifecycle.context import Folder, open_desk
+from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.model.errors import BadInput
 from dispatcher.store import audit
 from dispatcher.workspace import kept
@@ -15,14 +15,14 @@ def prune(*, older_than: float | None = None, yes: bool = False, cwd: Folder = N
     """Return what is kept, oldest first, and with `yes` delete it. `older_than` is in days."""
     if older_than is not None and (math.isnan(older_than) or older_than < 0):
         raise BadInput("--older-than takes a number of days; give 0 or more")
-    with open_desk(cwd) as desk:
-        found = kept.everything(desk.repo)
+    with open_context(cwd) as context:
+        found = kept.everything(context.repo)
         if older_than is not None:
             limit = time.time() - older_than * _DAY_S
             found = [item for item in found if item.saved_at.timestamp() <= limit]
         if yes and found:
-            desk.check_writable()
-            audit.record(desk.repo, "prune", None, deleted=[item.name for item in found])
+            context.check_writable()
+            audit.record(context.repo, "prune", None, deleted=[item.name for item in found])
             for item in found:
-                kept.delete(desk.repo, item)
+                kept.delete(context.repo, item)
         return found

@@ -3,69 +3,70 @@
 import contextlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from dispatcher.commands.status import status, status_all
-from dispatcher.lifecycle import attach, launch, prepare, teardown
-from dispatcher.lifecycle.context import Folder, Ref, current_turn, id_of, open_desk, receipt
-from dispatcher.lifecycle.reports import Dispatch
+from dispatcher.lifecycle import launch, prepare, teardown
+from dispatcher.lifecycle.choice import choose
+from dispatcher.lifecycle.context import Folder, open_context
+from dispatcher.lifecycle.fence_config import note_agent, write_fence_config
+from dispatcher.lifecycle.follow_up import receipt
+from dispatcher.lifecycle.looking import current_turn
+from dispatcher.lifecycle.new_turns import record_intent, worklog_of
+from dispatcher.lifecycle.reports import describe, describe_all
+from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import DispatchError, PaneNotReady, Refused
+from dispatcher.model.states import Stage, State
+from dispatcher.model.turn import Progress, Turn
 from dispatcher.project import Project
-from dispatcher.runtimes.base import Cursor
-from dispatcher.store import audit, markers
-from dispatcher.store.ledger import Stage, State, Turn
-from dispatcher.store.markers import UNREADY
+from dispatcher.runtimes.protocol import Cursor
+from dispatcher.store import audit, codec, markers
+from dispatcher.store.markers import Marker
 from dispatcher.system.git import git_text
 from dispatcher.system.printable import inert
 from dispatcher.turns import composer
-from dispatcher.turns.agent_pane import Seat
+from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.deliver import Delivery
-from dispatcher.turns.progress import Progress
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import TurnRecorder
 
 _COMMITS_NAMED = 50
 
 
+@dataclass
+class _Reopened:
+    agent: AgentPane
+    cursor: Cursor
+    warnings: list[str]
+    has_new_worktree: bool
+
+
 def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd: Folder = None) -> Dispatch:
-    """Continues the stored conversation, or with `fresh` starts a new one from the brief."""
-    project = Project.load(Path(cwd) if cwd else None)
-    with open_desk(project.repo) as desk, desk.hold(dispatch) as tracker:
-        turn = current_turn(tracker)
-        progress, name = tracker.seen.progress, turn.dispatch_id
+    """Continue the stored conversation in a new pane, or with `fresh` start a new one from the brief."""
+    project = Project.load(Path(cwd or "."))
+    with open_context(project.repo) as context, context.hold(dispatch) as recorder:
+        turn = current_turn(recorder)
+        name = turn.dispatch_id
         if turn.state is not State.GONE:
             raise Refused(
                 f"{name} is {turn.state}, not gone, so there is nothing to resume; see `status {name}`"
             )
-        never_began = turn.number == 1 and not progress.received
-        starts_empty = fresh or never_began or (turn.number == 1 and progress.dropped)
-        session = None if starts_empty else progress.cursor.get("session")
-        if not (session or starts_empty):
-            raise Refused(
-                f"{name} has no stored conversation; start anew with `dispatch-ticket resume --fresh {name}`"
-            )
+        never_began = turn.number == 1 and not turn.progress.received
+        session = None if fresh or never_began else _stored_session(recorder, turn)
         # A pane that a killed `resume` opened holds the conversation too.
-        teardown.end_pane(desk.repo, tracker.marker)
-        if session and tracker.seat.runtime.is_open_elsewhere(progress.cursor):
+        teardown.end_pane(context.repo, recorder.marker)
+        if session and recorder.agent.runtime.record.is_open_elsewhere(recorder.cursor(turn)):
             raise Refused(f"the conversation of {name} is open in another process; quit that, or add --fresh")
-        audit.record(desk.repo, "resume", name, fresh=fresh)
-        is_made_again = UNREADY in tracker.marker.made or not Path(tracker.marker.worktree, ".git").exists()
-        seat, cursor, warnings = _reopen(project, tracker, session, socket)
-        with tracker.recording():
-            if is_made_again:
-                tracker.worklog.note_setup(turn)
-            turn = _carry_over(tracker, turn, progress, cursor)
-            tracker.use(markers.write(desk.repo, tracker.marker._replace(**attach.seated(seat))))
-            tracker.post(turn)
+        audit.record(context.repo, "resume", name, fresh=fresh)
+
+        reopened = _reopen(project, recorder.marker, session, socket)
+        turn = _carry_over(recorder, turn, reopened)
         if fresh and not never_began:
-            first = desk.ledger.turn(turn.token, 1) or turn
-            turn = tracker.begin(tracker.text(first) + _so_far(tracker, turn), cursor)
+            turn = record_intent(recorder, _brief_with_work_so_far(recorder, turn), reopened.cursor)
         if turn.stage is Stage.INTENT:
-            delivery = Delivery(tracker, turn)
-            with contextlib.suppress(PaneNotReady):  # The turn stays stalled, and says why.
-                delivery.redo()
-            delivery.finish()
-        return receipt(tracker, current_turn(tracker))._replace(warnings=warnings)
+            _type(recorder, turn)
+        result = receipt(recorder, current_turn(recorder))
+        result.warnings = tuple(reopened.warnings)
+        return result
 
 
 def resume_many(
@@ -75,77 +76,120 @@ def resume_many(
     socket: str | None = None,
     cwd: Folder = None,
 ) -> list[Dispatch]:
-    """Side by side; by default, all that are gone. One that cannot be resumed says why in its `detail`."""
+    """Resume several side by side; by default, all that are gone. One that fails says why in its `detail`."""
 
-    def one(before: Dispatch) -> Dispatch:
+    def resume_one(dispatch: Dispatch) -> Dispatch:
         try:
-            return resume(before, fresh=fresh, socket=socket, cwd=cwd)
+            return resume(dispatch, fresh=fresh, socket=socket, cwd=cwd)
         except DispatchError as error:
-            return before._replace(detail=f"not resumed: {error}")
+            dispatch.detail = f"not resumed: {error}"
+            return dispatch
 
-    if dispatches is None:
-        found = [dispatch for dispatch in status_all(cwd=cwd) if dispatch.state is State.GONE]
-    else:
-        found = [status(name, cwd=cwd) for name in dict.fromkeys(map(id_of, dispatches))]
+    with open_context(cwd) as context:
+        if dispatches is None:
+            found = [dispatch for dispatch in describe_all(context) if dispatch.state is State.GONE]
+        else:
+            ids = dict.fromkeys(id_of(dispatch) for dispatch in dispatches)
+            found = [describe(context, context.recorder_of(name)) for name in ids]
     with ThreadPoolExecutor(launch.AT_ONCE) as pool:
-        return [*pool.map(one, found)]
+        return list(pool.map(resume_one, found))
 
 
-def _reopen(
-    project: Project, tracker: Tracker, session: str | None, socket: str | None
-) -> tuple[Seat, Cursor, tuple[str, ...]]:
-    def amend(**changes: Any) -> markers.Marker:
-        tracker.use(markers.write(project.repo, tracker.marker._replace(**changes)))
-        return tracker.marker
+def _stored_session(recorder: TurnRecorder, turn: Turn) -> str | None:
+    """Return the conversation to continue, or None if the agent has kept nothing of it."""
+    if turn.number == 1 and turn.progress.dropped:
+        return None
+    session = recorder.cursor(turn).session
+    if not session:
+        name = turn.dispatch_id
+        raise Refused(
+            f"{name} has no stored conversation; start anew with `dispatch-ticket resume --fresh {name}`"
+        )
+    return session
 
-    marker = tracker.marker
+
+def _reopen(project: Project, marker: Marker, session: str | None, socket: str | None) -> _Reopened:
     assert marker.pane
-    choice = launch.choose(project.roles.get(marker.role or ""), marker.runtime)
+    choice = choose(project.roles.get(marker.role or ""), marker.runtime)
     socket = socket or marker.pane.socket
     # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
     Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    prepare.prepare_worktree(project, marker, amend)
-    tracker.use(launch.with_pane(tracker.marker._replace(made=tracker.marker.made_ready()), socket))
+    has_new_worktree = prepare.restore_worktree(project, marker)
+    launch.list_new_pane(marker, socket)
+    markers.save(project.repo, marker)
     try:
-        seat = launch.open_seat(project, tracker.marker, amend, choice, socket, session)
-
-        def ready() -> Cursor:
-            composer.inspect(seat, cursor := seat.runtime.mark(seat.agent))
-            return cursor
-
-        cursor = launch.await_composer(seat, ready, 0)
+        agent = launch.start_agent(project.repo, marker, choice, socket, session)
+        cursor = launch.await_composer(agent, lambda: _mark_when_ready(agent), when_ready=0)
     except BaseException as error:
-        teardown.end_pane(project.repo, tracker.marker)
+        teardown.end_pane(project.repo, marker)
         if session and isinstance(error, PaneNotReady):
             raise PaneNotReady(f"{error}. If its conversation is lost, add --fresh") from None
         raise
-    asks = f"the agent needs a person before it takes input: `{seat.pane.attach_command()}`"
-    warnings = choice.warnings if cursor else (*choice.warnings, asks)
-    cursor = cursor or seat.runtime.mark(seat.agent)
-    return seat, cursor | {"session": cursor.get("session") or session}, warnings
+    warnings = choice.warnings + launch.fence_warnings(agent)
+    if not cursor:
+        warnings.append(f"the agent needs a person before it takes input: {agent.attach}")
+        cursor = agent.mark()
+    cursor.session = cursor.session or session
+    return _Reopened(agent, cursor, warnings, has_new_worktree)
 
 
-def _carry_over(tracker: Tracker, turn: Turn, progress: Progress, cursor: Cursor) -> Turn:
-    """Tie the turn to the new agent's record. One that never arrived is still to be typed."""
-    if not progress.received and not progress.rejected:
-        return tracker.ledger.update(turn, stage=Stage.INTENT, progress=Progress(cursor)._asdict())
+def _mark_when_ready(agent: AgentPane) -> Cursor:
+    cursor = agent.mark()
+    composer.inspect(agent, cursor)
+    return cursor
+
+
+def _carry_over(recorder: TurnRecorder, turn: Turn, reopened: _Reopened) -> Turn:
+    """Tie the turn and the marker to the new agent."""
+
+    def change(stored: Turn) -> None:
+        stored.cursor = codec.encode(reopened.cursor)
+        if stored.progress.awaits_receipt:  # It never arrived, and is still to be typed.
+            stored.stage = Stage.INTENT
+            stored.progress = Progress()
+        elif _was_cut_short(stored.progress):
+            go_on = f"`dispatch-ticket say {turn.dispatch_id} 'Carry on.'` continues it"
+            stored.progress.cut_short(f"cut short when the agent died; {go_on}")
+        else:
+            stored.progress.sealed = True
+
+    if reopened.has_new_worktree:
+        worklog_of(recorder).note_setup(turn)
+    # The turn first: until the marker names the new agent, every look still finds the dispatch gone.
+    turn = recorder.amend(turn.number, change)
+    note_agent(recorder.marker, reopened.agent)
+    markers.save(recorder.repo, recorder.marker)
+    write_fence_config(recorder.repo, recorder.marker, turn)
+    return turn
+
+
+def _was_cut_short(progress: Progress) -> bool:
+    if progress.returned and not progress.dropped:
+        return True  # The stored conversation holds even a text that an interrupt had given back.
+    if progress.verdict:
+        return False
     end = progress.end
-    # The stored conversation holds even a text that an interrupt had given back.
-    restored = progress.returned and not progress.dropped
-    if restored or (not progress.verdict and (not end or end.background or end.wake_at)):
-        go_on = f"`dispatch-ticket say {turn.dispatch_id} 'Carry on.'` continues it"
-        progress = progress.cut_short(f"cut short when the agent died; {go_on}")
-    return tracker.ledger.update(turn, progress=progress._replace(cursor=cursor, sealed=True)._asdict())
+    return not end or end.background or bool(end.wake_at)
 
 
-def _so_far(tracker: Tracker, turn: Turn) -> str:
-    lines = ["", "", "An earlier conversation on this brief was lost; go on from its work."]
-    work = tracker.worklog.now(turn)
+def _type(recorder: TurnRecorder, turn: Turn) -> None:
+    delivery = Delivery(recorder, turn)
+    with contextlib.suppress(PaneNotReady):  # The turn stays stalled, and says why.
+        delivery.redo()
+    delivery.await_receipt()
+
+
+def _brief_with_work_so_far(recorder: TurnRecorder, turn: Turn) -> str:
+    first = recorder.ledger.turns.get(turn.token, 1)
+    assert first
+    lines = [recorder.text(first), "", "An earlier conversation on this brief was lost; go on from its work."]
+    work = worklog_of(recorder).now(turn)
     if work and work.commits:
-        listing = ("log", "--no-walk=unsorted", "--format=- %h %<(100,trunc)%s")
         named = [commit.id for commit in work.commits[:_COMMITS_NAMED]]
-        log = git_text(Path(tracker.marker.worktree), *listing, *named, "--")
-        lines += ["Its commits so far, newest first:", *map(str.rstrip, inert(log).split("\n"))]
+        options = ("--no-walk=unsorted", "--format=- %h %<(100,trunc)%s")
+        log = git_text(recorder.marker.worktree_path, "log", *options, *named, "--")
+        lines.append("Its commits so far, newest first:")
+        lines += [line.rstrip() for line in inert(log).split("\n")]
     else:
         lines.append("It made no commit.")
     if work and work.uncommitted:

@@ -2,21 +2,38 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
 from dispatcher import gate
 from dispatcher.brief.text import dispatch_ids, normalise
 from dispatcher.lifecycle import grant
-from dispatcher.lifecycle.context import Desk, Folder, Ref, current_turn, id_of, open_desk, receipt
-from dispatcher.lifecycle.reports import Dispatch, report
+from dispatcher.lifecycle.context import Context, Folder, open_context
+from dispatcher.lifecycle.follow_up import deliver, finish_turn, receipt
+from dispatcher.lifecycle.looking import current_turn
+from dispatcher.lifecycle.new_turns import record_intent
+from dispatcher.lifecycle.reports import report
+from dispatcher.lifecycle.waiting import wait_after
+from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed, refusal
-from dispatcher.runtimes.base import LOCAL_COMMANDS, split_command
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
+from dispatcher.runtimes.terminal import LOCAL_COMMANDS, command_of
 from dispatcher.store import audit
-from dispatcher.store.ledger import State, Turn
 from dispatcher.turns import composer
 from dispatcher.turns.agent_pane import Starting
-from dispatcher.turns.deliver import Delivery, make_way
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import TurnRecorder
+
+_PLUGIN_COMMAND = re.compile(r"/[\w.-]+(:[\w.-]+)+")
+_BARE_COMMAND = re.compile(r"/[\w-]*")
+
+
+@dataclass
+class _FollowUp:
+    text: str
+    number: int | None
+    add_footprint: Sequence[str]
+    submit: bool
+    receipt_timeout: float | None
 
 
 def say(
@@ -31,93 +48,108 @@ def say(
     wait: bool = False,
     cwd: Folder = None,
 ) -> Dispatch:
-    """With `turn`, the number that this turn is to have, repeating the call sends nothing twice."""
-    from dispatcher.commands.wait import wait_after
-
-    given, text = text is not None, normalise(text or "")
-    if not text and (given or not add_footprint):
+    """Send a follow-up. With `turn`, the number that it is to have, a repeat sends nothing twice."""
+    words = normalise(text or "")
+    only_grants = text is None and add_footprint
+    if not words and not only_grants:
         raise BadInput("there is nothing to say; give TEXT or --file")
-    with open_desk(cwd) as desk:
-        desk.track(dispatch)
-        words = text and _checked(desk, id_of(dispatch), text)
-
-        # The lock is taken for each attempt, so that `answer` or `interrupt` can make the pane ready.
-        def attempt() -> Dispatch:
-            with desk.hold(dispatch) as tracker:
-                last = current_turn(tracker)
-                if not words:
-                    grant.grant(tracker, add_footprint)
-                    return report(tracker, tracker.refresh())
-                if turn is not None and turn != last.number + 1:
-                    return _repeat(tracker, last, turn, words, receipt_timeout)
-                delivery = Delivery(tracker, _begin(tracker, last, words, add_footprint), receipt_timeout)
-                return receipt(tracker, delivery.run(hold_back=not submit))
-
-        result = composer.when_ready(attempt, when_ready)
-        return wait_after(desk, result) if wait else result
+    with open_context(cwd) as context:
+        context.recorder_of(dispatch)
+        if words:
+            words = _checked(context, id_of(dispatch), words)
+        follow_up = _FollowUp(words, turn, add_footprint, submit, receipt_timeout)
+        result = composer.when_ready(lambda: _attempt(context, dispatch, follow_up), when_ready)
+        return wait_after(context, result) if wait else result
 
 
-def _checked(desk: Desk, dispatch_id: str, text: str) -> str:
+def _checked(context: Context, dispatch_id: str, text: str) -> str:
+    """Return the text as it is to be typed. Raises if a follow-up may not say that."""
     findings = gate.text_findings(text)
-    if not findings and (others := dispatch_ids(text) - {dispatch_id}):
+    other_ids = dispatch_ids(text) - {dispatch_id}
+    if other_ids and not findings:
         findings.append(
-            Finding("dispatch-id", f"this is the brief of {min(others)}; give it to `send` instead")
+            Finding("dispatch-id", f"this is the brief of {min(other_ids)}; give it to `send` instead")
         )
-    command, _ = split_command(text.lstrip())
-    if command and (command in LOCAL_COMMANDS or re.fullmatch(r"/[\w.-]+(:[\w.-]+)+", command)):
-        text = text.lstrip()
-    elif command and re.fullmatch(r"/[\w-]*", command):
-        allowed = ", ".join(("/plugin:name", *LOCAL_COMMANDS))
-        findings.append(
-            Finding("command", f"only {allowed} may lead a follow-up; put {command} in backticks", 1)
-        )
-    elif command:
-        text = f" {text.lstrip()}"  # A path; the space keeps it from being taken for a command.
+    if command := command_of(text.lstrip()):
+        if command in LOCAL_COMMANDS or _PLUGIN_COMMAND.fullmatch(command):
+            text = text.lstrip()
+        elif _BARE_COMMAND.fullmatch(command):
+            allowed = ", ".join(("/plugin:name", *LOCAL_COMMANDS))
+            message = f"only {allowed} may lead a follow-up; put {command} in backticks"
+            findings.append(Finding("command", message, line=1))
+        else:
+            text = f" {text.lstrip()}"  # A path; the space keeps it from being taken for a command.
     if findings:
-        audit.record(
-            desk.repo, "refusal", dispatch_id, findings=[*map(str, findings)], sha256=audit.digest(text)
-        )
+        named = [str(finding) for finding in findings]
+        audit.record(context.repo, "refusal", dispatch_id, findings=named, sha256=audit.digest(text))
         raise refusal(findings, (), "Nothing was typed.")
     return text
 
 
-def _begin(tracker: Tracker, last: Turn, text: str, add_footprint: Sequence[str]) -> Turn:
+def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:
+    # The lock is taken for each attempt, so that `answer` or `interrupt` can make the pane ready.
+    with context.hold(dispatch) as recorder:
+        last = current_turn(recorder)
+        if not follow_up.text:
+            grant.grant(recorder, last, follow_up.add_footprint)
+            return report(recorder, current_turn(recorder))
+        if follow_up.number is not None and follow_up.number != last.number + 1:
+            return _repeat(context, recorder, last, follow_up.number, follow_up)
+        _check_can_follow(recorder, last, follow_up)
+        turn = _begin(recorder, last, follow_up)
+        return deliver(recorder, turn, follow_up.receipt_timeout, follow_up.submit)
+
+
+def _check_can_follow(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> None:
     if last.state is State.STALLED:
         raise Stalled(f"turn {last.number} is stalled, so nothing was typed: {last.detail}")
     if last.state is State.GONE:
         raise TurnFailed(last.detail)
-    if not Path(tracker.marker.worktree, ".git").exists():
-        raise PaneNotReady(
-            f"{tracker.marker.worktree} has been deleted; `close` {last.dispatch_id}, and send it again"
-        )
-    grant.check(tracker, add_footprint)
-    if not last.state.is_over and last.state is not State.PARKED:
-        tracker.seat.composer(tracker.seen.progress.cursor)  # Names the dialog, or the running turn.
+    worktree = recorder.marker.worktree_path
+    if not (worktree / ".git").exists():
+        raise PaneNotReady(f"{worktree} has been deleted; `close` {last.dispatch_id}, and send it again")
+    grant.check(recorder, follow_up.add_footprint)
+    if last.state.is_running:
+        recorder.agent.composer(recorder.cursor(last))  # Raises, naming the dialog or the running turn.
         raise Starting(f"turn {last.number} has not ended; `wait` for it, or add --when-ready SECONDS")
-    progress = tracker.seen.progress
-    leftover = tracker.text(last) if progress.returned or progress.rejected else None
-    command, _ = split_command(text)
-    if progress.returned and command not in (None, "/clear"):
+
+
+def _begin(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> Turn:
+    text = follow_up.text
+    leftover = None
+    if last.progress.returned or last.progress.rejected:
+        leftover = recorder.text(last)
+    if last.progress.returned:
+        text = _after_returned_text(recorder.text(last), text, last)
+    cursor = composer.prepare_composer(recorder.agent, text, leftover)
+    grant.grant(recorder, last, follow_up.add_footprint)
+    audit.record(recorder.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
+    return record_intent(recorder, text, cursor)
+
+
+def _after_returned_text(returned: str, text: str, last: Turn) -> str:
+    """Return the follow-up below the text that the agent gave back, and so does not have."""
+    command = command_of(text)
+    if command == "/clear":
+        return text
+    if command:
         raise Refused(
             f"the agent gave turn {last.number} back; `dispatch-ticket resubmit {last.dispatch_id}` first"
         )
-    if progress.returned and not command:
-        text = f"{leftover}\n\n{text}"
-    cursor = make_way(tracker.seat, text, leftover)
-    grant.grant(tracker, add_footprint)
-    audit.record(tracker.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
-    return tracker.begin(text, cursor)
+    return f"{returned}\n\n{text}"
 
 
-def _repeat(tracker: Tracker, last: Turn, number: int, text: str, receipt_timeout: float | None) -> Dispatch:
-    from dispatcher.commands.resubmit import finish_turn
-
-    earlier = tracker.ledger.turn(last.token, number)
-    if not earlier or not (tracker.text(earlier) == text or tracker.text(earlier).endswith(f"\n\n{text}")):
-        fault = f"turn {number} had other words" if earlier else f"there is no turn {number}"
-        raise Refused(
-            f"{fault}, and the next is {last.number + 1}; nothing was typed. Use --turn {last.number + 1}"
-        )
-    if earlier.number == last.number and last.state is State.STALLED:
-        return finish_turn(tracker, last, receipt_timeout)
-    return receipt(tracker, last)
+def _repeat(
+    context: Context, recorder: TurnRecorder, last: Turn, number: int, follow_up: _FollowUp
+) -> Dispatch:
+    """Answer a `say --turn` whose turn exists already: finish that if it is stalled, and send nothing new."""
+    next_step = f"and the next is {last.number + 1}; nothing was typed. Use --turn {last.number + 1}"
+    earlier = context.ledger.turns.get(last.token, number)
+    if not earlier:
+        raise Refused(f"there is no turn {number}, {next_step}")
+    sent = recorder.text(earlier)
+    if sent != follow_up.text and not sent.endswith(f"\n\n{follow_up.text}"):
+        raise Refused(f"turn {number} had other words, {next_step}")
+    if number == last.number and last.state is State.STALLED:
+        return finish_turn(context, recorder, last, follow_up.receipt_timeout)
+    return receipt(recorder, last)

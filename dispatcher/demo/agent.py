@@ -7,8 +7,9 @@ import sys
 import tty
 from collections.abc import Iterator
 
-from dispatcher.runtimes.base import BACKSPACE, ENTER, split_command
-from dispatcher.runtimes.practice import CLEAR, PROMPT, RULE, drawn
+from dispatcher.runtimes.practice.input import CLEAR
+from dispatcher.runtimes.practice.screen import PROMPT, RULE, drawn
+from dispatcher.runtimes.terminal import BACKSPACE, ENTER, command_of
 from dispatcher.system.printable import inert
 
 _BANNER = "Practice agent. It has no model: it takes prompts and does no work. Ctrl-D quits."
@@ -33,7 +34,7 @@ def _inputs() -> Iterator[tuple[str, bool]]:
 
 
 def _reply(prompt: str, number: int) -> str:
-    command, _ = split_command(prompt)
+    command = command_of(prompt)
     kind = f"the command {command}" if command else "plain text"
     return f"Practice agent (no model): prompt {number} in this pane was {kind}, {len(prompt)} characters."
 

@@ -9,11 +9,11 @@ import os
 import re
 import sys
 
-from dispatcher.model.footprint import covers
+from dispatcher.model.footprint import may_change
+from dispatcher.system.linked_worktrees import linked_worktrees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
     from typing import Any
 
 # In the pane's folder: the marker's path, the turn, the main checkout and the runtime's editing tools.
@@ -29,17 +29,9 @@ _CATCH_UP_S = 10
 
 def command(pane_folder: str) -> list[str]:
     # Without `site` and the environment: quicker, and proof against the project's own modules.
-    start = (
-        "import sys; sys.path.append(sys.argv[1]); from dispatcher.hooks.fence import main; main(sys.argv[2])"
-    )
-    return [sys.executable, "-I", "-S", "-c", start, os.path.dirname(os.path.dirname(__file__)), pane_folder]
-
-
-def may_change(
-    path: str, footprint: "Sequence[str]", shared_paths: "Sequence[str] | None", output_path: str | None
-) -> bool:
-    """Whether a path, relative to the worktree, is the dispatch's to change."""
-    return shared_paths is None or path == output_path or covers([*footprint, *shared_paths], path)
+    start = "import sys; sys.path.append(sys.argv[1]); from dispatcher.fence import main; main(sys.argv[2])"
+    package = os.path.dirname(os.path.dirname(__file__))
+    return [sys.executable, "-I", "-S", "-c", start, os.path.dirname(package), pane_folder]
 
 
 def _load(path: str) -> "Any":
@@ -55,18 +47,6 @@ def _targets(call: "dict[str, Any]", post: "dict[str, Any]", worktree: str) -> l
     paths = re.findall(pattern, value) if pattern else [value]
     folder = call.get("cwd") or worktree
     return [os.path.realpath(os.path.join(folder, os.path.expanduser(path.strip()))) for path in paths]
-
-
-def linked_worktrees(common_dir: str) -> "Iterator[tuple[str, str]]":
-    """Each one's path, and git's name for it; its folder may have been deleted."""
-    linked = os.path.join(common_dir, "worktrees")
-    for name in os.listdir(linked) if os.path.isdir(linked) else ():
-        try:
-            with open(os.path.join(linked, name, "gitdir"), "rb") as file:
-                dot_git = os.fsdecode(file.read().removesuffix(b"\n"))
-        except OSError:
-            continue
-        yield os.path.realpath(os.path.join(linked, name, os.path.dirname(dot_git))), name
 
 
 def _is_ignored(worktree: str, path: str) -> bool:

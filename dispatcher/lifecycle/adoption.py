@@ -5,30 +5,31 @@ Each step can be repeated, and the new marker is written last: so after a kill, 
 
 import contextlib
 import os
-import signal
 import stat
 import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dispatcher.checks.worklog import End, Start, WorkLog
-from dispatcher.hooks import fence
+from dispatcher.checks.worklog import Start, WorkLog
+from dispatcher.lifecycle import watchers
+from dispatcher.lifecycle.fence_config import write_fence_config
 from dispatcher.model.errors import BadInput
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
 from dispatcher.store import codec, markers
-from dispatcher.store.ledger import Ledger, State, Turn
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.locks import locked
 from dispatcher.store.markers import Marker
-from dispatcher.system import processes
 from dispatcher.system.git import Repo
-from dispatcher.system.polling import poll
-from dispatcher.turns.progress import Progress
+from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.workspace import handover, ownership, snapshots, trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.branches import find_target
+from dispatcher.workspace.ownership import Work
 from dispatcher.workspace.snapshots import Snapshot
 from dispatcher.workspace.status import read_status
 
 _HASHED_BYTES = 1_000_000
-_WATCHER_ENDS_S = 5
 
 
 @dataclass(frozen=True)
@@ -40,29 +41,45 @@ class _OldBaseline:
     branch: str | None = None
 
 
-def adopt(repo: Repo, ledger: Ledger, marker: Marker, turn: Turn) -> Marker:
-    """Give the latest turn its snapshots, and return the new marker. The caller holds the turns' lock."""
-    _end_old_watcher(turn)
+def adopt(repo: Repo, ledger: Ledger, dispatch_id: str) -> None:
+    """Give the dispatch's latest turn its snapshots, and end its old watcher."""
+    with locked(repo, "adoption"):
+        marker = markers.find(repo, dispatch_id)
+        if not marker or not marker.needs_adoption:
+            return
+        if turn := ledger.turns.latest(marker.token):
+            watchers.stop(turn)  # It runs the old code, and would judge the turn in the old way.
+            _take_over(TurnRecorder(repo, ledger, marker))
+            marker.needs_adoption = False
+            markers.save(repo, marker)
+
+
+def _take_over(recorder: TurnRecorder) -> None:
+    repo, ledger, marker = recorder.repo, recorder.ledger, recorder.marker
+    turn = recorder.latest()
+    assert turn
     with contextlib.suppress(BadInput):  # Its Base may be no more.
-        marker = marker._replace(target=find_target(repo.main, marker.base, marker.base_commit))
+        marker.target = find_target(repo.main, marker.base, marker.base_commit)
     worklog = WorkLog(repo, ledger, marker)
-    first = codec.decode(ledger.version_1_baseline(turn._replace(number=1)), _OldBaseline)
-    latest = codec.decode(ledger.version_1_baseline(turn), _OldBaseline)
-    # If that cannot be done, the turn has no snapshot, and so is never called done.
+    first = codec.decode(ledger.turns.version_1_baseline(turn.token, 1), _OldBaseline)
+    latest = codec.decode(ledger.turns.version_1_baseline(turn.token, turn.number), _OldBaseline)
+    was_reported = ledger.turns.version_1_was_reported(turn)
+    # If this fails, the turn has no snapshot, and so is never called done.
     with contextlib.suppress(BadInput, OSError):
         start = _start(repo, worklog, marker, first, latest)
         worklog.put_start(turn, start)
-        _carry_verdict_over(ledger, worklog, marker, turn, start.baseline)
-    return markers.write(repo, marker._replace(format=markers.FORMAT))
+        if turn.state is State.DONE and was_reported:
+            worklog.put_end(turn, _as_it_ended(worklog, marker, start.baseline))
+    if turn.state is State.INCOMPLETE or not was_reported:
+        recorder.amend(turn.number, _judge_again)
+    with contextlib.suppress(FileNotFoundError):
+        write_fence_config(repo, marker, turn)
 
 
-def _end_old_watcher(turn: Turn) -> None:
-    """It runs the old code, and would judge the turn in the old way."""
-    pid = turn.watcher_pid
-    if pid and pid != os.getpid() and turn.token in processes.argv(pid):
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGTERM)
-        poll(lambda: processes.Process.of(pid) is None, _WATCHER_ENDS_S)
+def _judge_again(turn: Turn) -> None:
+    turn.announced = ""
+    if turn.state in (State.DONE, State.INCOMPLETE):
+        turn.progress.verdict = None
 
 
 def _start(repo: Repo, worklog: WorkLog, marker: Marker, first: _OldBaseline, latest: _OldBaseline) -> Start:
@@ -95,7 +112,7 @@ def _with_untouched_files(
     files = dict(baseline.files)
     for path, noted in latest.changed.items():
         if path in candidates and _still_matches(worktree / path, noted):
-            by_setup = "worktree" in marker.made and first.changed.get(path) == noted
+            by_setup = marker.created.worktree and first.changed.get(path) == noted
             files[path] = replace(candidates[path], by_setup=by_setup)
     return replace(baseline, files=files)
 
@@ -112,21 +129,9 @@ def _still_matches(path: Path, fingerprint: str) -> bool:
     return fingerprint == f"{facts.st_mode:o} {facts.st_size} {facts.st_mtime_ns}"
 
 
-def _carry_verdict_over(
-    ledger: Ledger, worklog: WorkLog, marker: Marker, turn: Turn, baseline: Baseline
-) -> None:
-    """Have the turn judged again, unless a `wait` has told someone that it is done."""
-    progress = Progress.load(turn.progress)
-    if turn.state not in (State.DONE, State.INCOMPLETE):
-        return
-    if turn.state is State.INCOMPLETE or turn.reported_at != turn.changed_at:
-        ledger.update(turn, progress=progress._replace(verdict=None)._asdict())
-        return
-    # It was within its footprint then, so whatever lies outside has been changed by someone else since.
-    work = ownership.judge(
-        worklog.place(), baseline, worklog.take_snapshot(read_status(Path(marker.worktree)))
-    )
-    allowed = marker.footprint, marker.shared_paths, marker.output_path
-    outside = {path for path in work.changes if not fence.may_change(path, *allowed)}
-    as_it_ended = handover.without(work, handover.Found(outside, outside, []))
-    worklog.put_end(turn, End(as_it_ended, progress.heard_at))
+def _as_it_ended(worklog: WorkLog, marker: Marker, baseline: Baseline) -> Work:
+    """Return the work of a turn that was done. Whatever lies outside its footprint has come since."""
+    snapshot = worklog.take_snapshot(read_status(marker.worktree_path))
+    work = ownership.judge(worklog.place(), baseline, snapshot)
+    outside = {path for path in work.changes if not marker.may_change(path)}
+    return handover.without(work, handover.Found(files=outside, committed=outside, commits=[]))

@@ -3,28 +3,26 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from dispatcher.lifecycle.relocate import follow_move
-from dispatcher.lifecycle.reports import Dispatch, report
+from dispatcher.model.dispatch import Ref, id_of
 from dispatcher.model.errors import BadInput, explaining_os_errors
 from dispatcher.store import markers
-from dispatcher.store.files import Lock, is_locked, locked, state_dir
-from dispatcher.store.ledger import Ledger, Turn
+from dispatcher.store.folders import state_dir
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.locks import Lock, is_locked, locked
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import TurnRecorder
 
+# The `cwd=` of the Python API.
 Folder = str | os.PathLike[str] | None
-Ref = str | Dispatch
 
 
-def id_of(ref: Ref) -> str:
-    return ref if isinstance(ref, str) else ref.id
-
-
-class Desk(NamedTuple):
+@dataclass
+class Context:
     repo: Repo
     ledger: Ledger
 
@@ -37,47 +35,48 @@ class Desk(NamedTuple):
                 "`--sandbox danger-full-access`. If there is no sandbox, correct the folder's permissions"
             )
 
-    def track(self, ref: Ref) -> Tracker:
+    def recorder_of(self, dispatch: Ref) -> TurnRecorder:
+        """Return the recorder of a live dispatch. Raises if there is none with that id."""
         self.check_writable()
-        return Tracker(self.repo, self.ledger, markers.get(self.repo, id_of(ref)))
+        return self.recorder_for(markers.get(self.repo, id_of(dispatch)))
+
+    def recorder_for(self, marker: Marker) -> TurnRecorder:
+        recorder = TurnRecorder(self.repo, self.ledger, marker)
+        if marker.needs_adoption:
+            from dispatcher.lifecycle.adoption import adopt  # Needed once, after an upgrade.
+
+            adopt(self.repo, self.ledger, marker.id)
+            recorder.reload_marker()
+        return recorder
 
     @contextlib.contextmanager
-    def hold(self, ref: Ref) -> Iterator[Tracker]:
-        """The dispatch, with the lock that every command which changes it takes."""
-        self.track(ref)
-        with locked(self.repo, Lock.COMMAND.of(id_of(ref))):
-            yield self.track(ref)
-
-    def lost_turns_of(self, marker: Marker) -> bool:
-        """Whether its ledger is no more. It then has no turn, yet is not stale: its agent may be at work."""
-        return marker.ledger != self.ledger.serial()
-
-    def why_no_turn(self, marker: Marker) -> str:
-        if self.lost_turns_of(marker):
-            return "its turns were lost with the ledger; end it with `close --keep` or `close --force`"
-        return "its `send` died before it typed anything; run that `send` again, or `close` it"
+    def hold(self, dispatch: Ref) -> Iterator[TurnRecorder]:
+        """Give the dispatch's recorder, with the lock that every command which changes it takes."""
+        self.recorder_of(dispatch)  # First, so that a wrong id leaves no lock file.
+        with locked(self.repo, Lock.COMMAND.of(id_of(dispatch))):
+            yield self.recorder_of(dispatch)
 
     def is_held(self, dispatch_id: str) -> bool:
         return is_locked(self.repo, Lock.COMMAND.of(dispatch_id))
 
+    def has_lost_turns(self, marker: Marker) -> bool:
+        """Whether the ledger that held the dispatch's turns is no more. Its agent may still be at work."""
+        return marker.ledger != self.ledger.serial()
+
+    def was_never_sent(self, marker: Marker) -> bool:
+        """Whether its `send` is still under way, or died before it recorded a turn."""
+        return not self.ledger.turns.latest(marker.token) and not self.has_lost_turns(marker)
+
+    def why_no_turn(self, marker: Marker) -> str:
+        if self.has_lost_turns(marker):
+            return "its turns were lost with the ledger; end it with `close --keep` or `close --force`"
+        return "its `send` died before it typed anything; run that `send` again, or `close` it"
+
 
 @contextlib.contextmanager
-def open_desk(place: Repo | Folder) -> Iterator[Desk]:
-    repo = place if isinstance(place, Repo) else Repo.discover(Path(place) if place else None)
+def open_context(place: Repo | Folder) -> Iterator[Context]:
+    """Give the context of a repository, or of the one that holds a folder."""
+    repo = place if isinstance(place, Repo) else Repo.discover(Path(place or "."))
     with explaining_os_errors(), contextlib.closing(Ledger(repo)) as ledger:
         follow_move(repo, ledger)
-        yield Desk(repo, ledger)
-
-
-def current_turn(tracker: Tracker) -> Turn:
-    """The latest turn as it is now, with a watcher if it needs one. The caller holds the dispatch."""
-    if not tracker.latest():
-        raise BadInput(
-            f"{tracker.marker.id}: {Desk(tracker.repo, tracker.ledger).why_no_turn(tracker.marker)}"
-        )
-    return tracker.ensure_watcher(tracker.refresh())
-
-
-def receipt(tracker: Tracker, turn: Turn) -> Dispatch:
-    """The report of a command that typed: it names the watcher that it started, however short the turn."""
-    return report(tracker, turn)._replace(watcher_pid=turn.watcher_pid)
+        yield Context(repo, ledger)

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from dispatcher import runtimes
 from dispatcher.lifecycle.launcher import PANE_VARIABLES
+from dispatcher.runtimes import registry
 from dispatcher.system import git, processes
 
 # These describe the sender's terminal, and would be wrong in the pane.
@@ -19,7 +19,7 @@ def for_agent(worktree: Path) -> dict[str, str]:
     """Return our caller's environment, less what belongs to its terminal or to an agent's shell."""
     environment = git.environment()
     _undo_locale_coercion(environment)
-    marks = environment.keys() & runtimes.shell_marks()
+    marks = environment.keys() & registry.shell_marks()
     dropped = {*marks, *_TERMINAL_VARIABLES}
     if marks:
         dropped |= {name for name in environment if name.startswith(_AGENTS_GIT_SETTINGS)}

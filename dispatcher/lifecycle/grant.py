@@ -7,42 +7,54 @@ from dispatcher import gate
 from dispatcher.model import footprint
 from dispatcher.model.claim import Claim
 from dispatcher.model.errors import BadInput, refusal
-from dispatcher.project import Project
-from dispatcher.store import audit, markers
-from dispatcher.store.files import locked
-from dispatcher.store.ledger import State
-from dispatcher.turns.recorder import Tracker
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
+from dispatcher.project import load_project_config
+from dispatcher.store import audit, marker_files, markers
+from dispatcher.store.locks import locked
+from dispatcher.turns.recorder import TurnRecorder
 
 
-def check(tracker: Tracker, paths: Sequence[str]) -> tuple[str, ...]:
-    """The patterns that would be added. Raises if another dispatch owns one."""
-    marker = tracker.marker
-    try:
-        relative = [path.removeprefix(marker.worktree + os.sep) for path in paths]
-        cleaned = [footprint.clean(path, tracker.repo.has_folder) for path in relative]
-    except ValueError as error:
-        raise BadInput(f"--add-footprint takes paths from the top of the repository: {error}") from None
-    if new := tuple(dict.fromkeys(path for path in cleaned if path not in marker.footprint)):
-        others = [claim for claim in markers.live_claims(tracker.repo) if claim.id != marker.id]
-        shared = Project.load(tracker.repo.main).config.shared_paths
-        wanted = Claim(marker.id, footprint=new)
-        if findings := gate.claim_findings(wanted, others, shared, tracker.repo.main):
-            audit.record(tracker.repo, "refusal", marker.id, findings=[*map(str, findings)])
-            raise refusal(findings, (), "Nothing was granted or typed.")
+def check(recorder: TurnRecorder, paths: Sequence[str]) -> tuple[str, ...]:
+    """Return the patterns that would be added. Raises if another dispatch owns one."""
+    repo, marker = recorder.repo, recorder.marker
+    cleaned = dict.fromkeys(_cleaned(recorder, path) for path in paths)
+    new = tuple(pattern for pattern in cleaned if pattern not in marker.footprint)
+    if not new:
+        return ()
+    others = [claim for claim in marker_files.live_claims(repo) if claim.id != marker.id]
+    shared = load_project_config(repo).shared_paths
+    if findings := gate.claim_findings(Claim(marker.id, footprint=new), others, shared, repo.main):
+        audit.record(repo, "refusal", marker.id, findings=[str(finding) for finding in findings])
+        raise refusal(findings, (), "Nothing was granted or typed.")
     return new
 
 
-def grant(tracker: Tracker, paths: Sequence[str]) -> None:
+def _cleaned(recorder: TurnRecorder, path: str) -> str:
+    relative = path.removeprefix(recorder.marker.worktree + os.sep)
+    try:
+        return footprint.clean(relative, recorder.repo.has_folder)
+    except ValueError as error:
+        raise BadInput(f"--add-footprint takes paths from the top of the repository: {error}") from None
+
+
+def grant(recorder: TurnRecorder, turn: Turn, paths: Sequence[str]) -> None:
+    """Widen the footprint. If `turn` is incomplete, the next look judges it again."""
     if not paths:
         return
-    with locked(tracker.repo, "claims"):
-        if not (new := check(tracker, paths)):
+    with locked(recorder.repo, "claims"):
+        new = check(recorder, paths)
+        if not new:
             return
-        audit.record(tracker.repo, "add-footprint", tracker.marker.id, paths=new)
-        tracker.use(
-            markers.write(tracker.repo, tracker.marker._replace(footprint=tracker.marker.footprint + new))
-        )
-    # A turn that was incomplete is judged again, by the wider footprint.
-    tracker.amend(
-        lambda was: was._replace(verdict=None) if was.verdict and was.verdict[0] == State.INCOMPLETE else was
-    )
+        audit.record(recorder.repo, "add-footprint", recorder.marker.id, paths=new)
+        recorder.marker.footprint += new
+        markers.save(recorder.repo, recorder.marker)
+    recorder.amend(turn.number, _withdraw_incomplete)
+
+
+def _withdraw_incomplete(turn: Turn) -> None:
+    progress = turn.progress
+    if progress.verdict and progress.verdict.state is not State.INCOMPLETE:
+        return
+    progress.verdict = None
+    progress.verification = None

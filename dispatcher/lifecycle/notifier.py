@@ -1,4 +1,4 @@
-"""A short-lived process that gives queued changes to the project's `notify` command, in order."""
+"""A short-lived process that gives each change to the project's `notify` command, in order."""
 
 import contextlib
 import json
@@ -7,35 +7,55 @@ import sys
 import tempfile
 from pathlib import Path
 
+from dispatcher.lifecycle.reactions.notify import NOTIFIER, notify_command
+from dispatcher.lifecycle.reports import report_event
 from dispatcher.model.errors import DispatchError
-from dispatcher.project import Project
+from dispatcher.model.events import Event
 from dispatcher.store import markers
-from dispatcher.store.files import lock_path, try_lock
+from dispatcher.store.events import EVERY_DISPATCH
+from dispatcher.store.folders import log_error
 from dispatcher.store.ledger import Ledger
+from dispatcher.store.locks import lock_path
+from dispatcher.store.markers import Marker
 from dispatcher.system import processes
+from dispatcher.system.files import try_lock
 from dispatcher.system.git import Repo
 
 # A command that takes longer goes on by itself, so that it delays no later change for long.
 _PATIENCE_S = 2
+_OTHER_NOTIFIER_S = 600
 
 
-def drain(repo: Repo) -> None:
-    command, ledger = Project.load(repo.main).config.notify, Ledger(repo)
-    with try_lock(lock_path(repo, "notifier"), patience=600) as held:
-        while held is not None and (notice := ledger.take_notice()):
-            if command:
-                _give(command, notice, repo.main, _senders_environment(repo, json.loads(notice)["id"]))
+def give_pending_changes(repo: Repo) -> None:
+    command = notify_command(repo)
+    ledger = Ledger(repo)
+    with try_lock(lock_path(repo, "notifier"), patience=_OTHER_NOTIFIER_S) as held:
+        if held is None or not command:
+            return
+        while event := ledger.events.next_change(ledger.events.position(NOTIFIER, EVERY_DISPATCH)):
+            if marker := _marker_of(repo, ledger, event):
+                notice = json.dumps(report_event(repo, ledger, marker, event).as_json())
+                _give(command, notice, repo.main, _senders_environment(marker))
+            ledger.events.advance(NOTIFIER, EVERY_DISPATCH, event.id)
 
 
-def _senders_environment(repo: Repo, dispatch_id: str) -> dict[str, str] | None:
+def _marker_of(repo: Repo, ledger: Ledger, event: Event) -> Marker | None:
+    """Return the marker of the event's dispatch, which may have been closed since."""
+    turn = ledger.turns.get(event.token, event.turn)
+    with contextlib.suppress(DispatchError):
+        marker = markers.find(repo, turn.dispatch_id) if turn else None
+        if marker and marker.token == event.token:
+            return marker
+    return ledger.closed.by_token(event.token)
+
+
+def _senders_environment(marker: Marker) -> dict[str, str] | None:
     """Return the environment that the dispatch was launched with, while its agent is there to hold it.
 
     Ours is that of whoever noticed a change first, who may have sent another dispatch, or none.
     """
-    with contextlib.suppress(DispatchError):
-        marker = markers.find(repo, dispatch_id)
-        if marker and "pane" in marker.made and marker.agent and marker.agent.is_alive():
-            return processes.environment(marker.agent.pid) or None
+    if marker.created.pane and marker.agent and marker.agent.is_alive():
+        return processes.environment(marker.agent.pid) or None
     return None
 
 
@@ -47,6 +67,13 @@ def _give(command: str, notice: str, folder: Path, env: dict[str, str] | None) -
         subprocess.Popen(["/bin/sh", "-c", command], stdin=stdin, cwd=folder, env=env).wait(_PATIENCE_S)
 
 
+def main(common_dir: str, main_checkout: str) -> None:
+    repo = Repo(Path(common_dir), Path(main_checkout), Path(main_checkout))
+    try:
+        give_pending_changes(repo)
+    except Exception as error:
+        log_error(repo, "running `notify`", error)
+
+
 if __name__ == "__main__":
-    common_dir, main = map(Path, sys.argv[1:])
-    drain(Repo(common_dir, main, main))
+    main(*sys.argv[1:])

@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from dispatcher.runtimes.base import read_object
-from dispatcher.store.files import write_whole
+from dispatcher.system.files import write_whole
+from dispatcher.system.json_files import read_object
 
 _LIST = "placed.json"
 

@@ -1,54 +1,46 @@
 """The worktree of a launch: made and set up if it is missing, and checked if it is there."""
 
-import contextlib
 from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.lifecycle import teardown
-from dispatcher.lifecycle.launch import Amend
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.project import Project
-from dispatcher.store import audit
-from dispatcher.store.markers import UNREADY, Marker
-from dispatcher.system import git, processes, tmux
-from dispatcher.turns.agent_pane import find_agent
+from dispatcher.store import audit, markers
+from dispatcher.store.markers import Marker
+from dispatcher.system import processes, tmux
+from dispatcher.system.git import Repo, git_text
+from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.workspace import inventory, worktrees
 from dispatcher.workspace.status import read_status
 
 
-def prepare_worktree(project: Project, marker: Marker, amend: Amend) -> str | None:
-    """Make it if it is missing. Returns its commit, if it holds nothing but what git checked out."""
-    repo, worktree = project.repo, Path(marker.worktree)
-    if UNREADY in marker.made:  # A `resume` was killed while it made the worktree.
-        saved = teardown.give_up_worktree(repo, marker)
-        audit.record(repo, "rollback", marker.id, error="its worktree was half made", saved=saved)
-    if worktree.exists() and worktrees.is_checkout(repo, worktree):
-        return None
-    if worktree.exists() and any(worktree.iterdir()):
-        raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
-    if not marker.start_commit:
+def check_worktree(repo: Repo, brief: Compiled, start: str | None, socket: str | None) -> list[str]:
+    """Raise if a launch could not use or make the brief's worktree. Returns warnings."""
+    worktree = brief.worktree
+    assert worktree
+    if not _exists(repo, worktree):
+        _check_can_be_made(repo, worktree, brief.branch, start)
+        return []
+    # One that exists is never moved, so it may hold other code, or another agent.
+    if brief.detached and read_status(worktree).head != start:
+        raise Refused(f"{worktree} exists at another commit; give the brief another id or Worktree")
+    return [
+        f"another agent runs in this worktree, in pane {pane}; to reuse an agent, send with --pane"
+        for pane in _agents_in(worktree, socket)
+    ]
+
+
+def _exists(repo: Repo, worktree: Path) -> bool:
+    return worktree.exists() and worktrees.is_checkout(repo, worktree)
+
+
+def _check_can_be_made(repo: Repo, worktree: Path, branch: str | None, start: str | None) -> None:
+    if not start:
         raise BadInput("a worktree needs a Base that is a commit; correct the brief, or send it to a --pane")
-    tip = marker.branch and worktrees.branch_tip(repo, marker.branch)
-    if marker.branch and tip:
-        check_branch_is_free(repo, marker.branch, worktree)
-    head, new_branch = tip or marker.start_commit, bool(marker.branch and not tip)
-    inventory.forget(repo, marker.token)  # That of a worktree which `resume` makes again.
-    marker = amend(made=tuple({"worktree", UNREADY, *["branch"] * new_branch, *marker.made}))
-    with contextlib.ExitStack() as undo:
-        undo.callback(teardown.give_up_worktree, repo, marker)
-        hooked = worktrees.create(repo, worktree, marker.branch, head, new_branch)
-        if setup := project.config.setup:
-            env = {"DISPATCH_ID": marker.id, "DISPATCH_MAIN": str(repo.main)}
-            env["DISPATCH_WORKTREE"] = str(worktree)
-            worktrees.run_in(worktree, "the config's `setup` command", [setup], env)
-        if hooked or setup:
-            inventory.record(repo, marker.token, worktree)
-        undo.pop_all()
-    return None if hooked or setup else head
-
-
-def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
-    holder = git.git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+    if not branch:
+        return
+    holder = git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
     if holder and Path(holder).resolve() != worktree:
         raise Refused(
             f"the branch {branch} is checked out in {holder}, and git allows only one such place; "
@@ -56,16 +48,66 @@ def check_branch_is_free(repo: git.Repo, branch: str, worktree: Path) -> None:
         )
 
 
-def check_existing_worktree(brief: Compiled, start: str | None, socket: str | None) -> tuple[str, ...]:
-    """It is never moved, so it may hold other code, or another agent. Returns warnings."""
-    worktree = brief.worktree
-    assert worktree
-    if brief.detached and read_status(worktree).head != start:
-        raise Refused(f"{worktree} exists at another commit; give the brief another id or Worktree")
-    with contextlib.suppress(tmux.NoServer):
-        return tuple(
-            f"another agent runs in this worktree, in pane {item}; to reuse an agent, send with --pane"
-            for item in tmux.list_panes(socket)
-            if processes.folder(item.pane.pid) == worktree and find_agent(item.pane)
-        )
-    return ()
+def _agents_in(worktree: Path, socket: str | None) -> list[tmux.Listed]:
+    try:
+        panes = tmux.list_panes(socket)
+    except tmux.NoServer:
+        return []
+    return [
+        item for item in panes if processes.folder(item.pane.pid) == worktree and AgentPane.find(item.pane)
+    ]
+
+
+def prepare_worktree(project: Project, marker: Marker) -> str | None:
+    """Make the worktree if it is missing. Returns its commit, if it holds only what git checked out."""
+    repo, worktree = project.repo, marker.worktree_path
+    if _exists(repo, worktree):
+        return None
+    if worktree.exists() and any(worktree.iterdir()):
+        raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
+    tip = worktrees.branch_tip(repo, marker.branch) if marker.branch else None
+    head = tip or marker.start_commit
+    assert head
+    is_new_branch = marker.branch is not None and tip is None
+    if is_new_branch:
+        marker.created.branch = True
+    marker.created.worktree = True
+    marker.worktree_is_ready = False
+    markers.save(repo, marker)
+
+    has_hook = worktrees.create(repo, worktree, marker.branch, head, is_new_branch)
+    if project.config.setup:
+        _run_setup(repo, marker, project.config.setup)
+    if not has_hook and not project.config.setup:
+        return head
+    inventory.record(repo, marker.token, worktree)
+    return None
+
+
+def _run_setup(repo: Repo, marker: Marker, setup: str) -> None:
+    variables = {
+        "DISPATCH_ID": marker.id,
+        "DISPATCH_MAIN": str(repo.main),
+        "DISPATCH_WORKTREE": marker.worktree,
+    }
+    worktrees.run_in(marker.worktree_path, "the config's `setup` command", [setup], variables)
+
+
+def restore_worktree(project: Project, marker: Marker) -> bool:
+    """Make a live dispatch's worktree again if it is missing or half made. Returns whether it was."""
+    repo = project.repo
+    if not marker.worktree_is_ready:  # An earlier `resume` was killed while it made the worktree.
+        saved = teardown.give_up_worktree(repo, marker)
+        audit.record(repo, "rollback", marker.id, error="its worktree was half made", saved=saved)
+    if _exists(repo, marker.worktree_path):
+        return False
+    _check_can_be_made(repo, marker.worktree_path, marker.branch, marker.start_commit)
+    inventory.forget(repo, marker.token)
+    try:
+        prepare_worktree(project, marker)
+    except BaseException:
+        if not marker.worktree_is_ready:
+            teardown.give_up_worktree(repo, marker)
+        raise
+    marker.worktree_is_ready = True
+    return True

@@ -7,28 +7,26 @@ repository was when they were last right. It is written last, so a mend that was
 import contextlib
 import json
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.hooks import fence
-from dispatcher.lifecycle import placed
+from dispatcher.lifecycle import placed, watchers
+from dispatcher.lifecycle.fence_config import FENCED, write_fence_config
 from dispatcher.model.errors import BadInput, DispatchError
-from dispatcher.runtimes.base import read_object
-from dispatcher.store import audit, markers
-from dispatcher.store.files import Lock, locked, state_dir, write_whole
-from dispatcher.store.ledger import Ledger, Turn
+from dispatcher.store import audit, marker_files, markers
+from dispatcher.store.folders import pane_dir, state_dir
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.locks import locked
 from dispatcher.store.markers import Marker
 from dispatcher.system import processes
+from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo
-from dispatcher.system.polling import poll
-from dispatcher.turns.agent_pane import pane_folder
-from dispatcher.turns.recorder import Tracker
+from dispatcher.system.json_files import read_object
 from dispatcher.workspace.links import git_dir_of, relink
 
 _HOME_FILE = "home.json"
-_WATCHER_EXIT_S = 2
 
 
 class Home(NamedTuple):
@@ -44,7 +42,7 @@ def follow_move(repo: Repo, ledger: Ledger) -> None:
     recorded = _read_home(home_file)
     if recorded and recorded.common_dir == repo.common_dir:
         return
-    if not recorded and not markers.live_ids(repo):
+    if not recorded and not marker_files.live_ids(repo):
         return
     if not os.access(state_dir(repo), os.W_OK):
         return
@@ -57,16 +55,16 @@ def follow_move(repo: Repo, ledger: Ledger) -> None:
             if original := _original_of(repo, marker, former):
                 _disown(repo, marker, original)
             else:
-                _mend(Tracker(repo, ledger, marker), former)
+                _mend(repo, ledger, marker, former)
         home = {"common_dir": str(repo.common_dir), "main": str(repo.main)}
         write_whole(home_file, json.dumps(home).encode(), durable=False)
 
 
 def move_warnings(repo: Repo, marker: Marker) -> tuple[str, ...]:
     """Say how to restart an agent whose worktree was moved from under it."""
-    if not marker.launch or not marker.pane:
+    if not marker.pane_dir_name or not marker.pane:
         return ()
-    former = fence.former_worktrees(str(pane_folder(repo, marker.launch)))
+    former = fence.former_worktrees(str(pane_dir(repo, marker.pane_dir_name)))
     if not former or os.path.realpath(former[0]) == marker.worktree:
         return ()
     warnings = [
@@ -81,7 +79,7 @@ def move_warnings(repo: Repo, marker: Marker) -> tuple[str, ...]:
 def _readable_markers(repo: Repo) -> list[Marker]:
     """Return the markers, less the damaged ones, which `close --force` must still be able to reach."""
     found = []
-    for dispatch_id in markers.live_ids(repo):
+    for dispatch_id in marker_files.live_ids(repo):
         with contextlib.suppress(BadInput):
             if marker := markers.find(repo, dispatch_id):
                 found.append(marker)
@@ -97,7 +95,7 @@ def _read_home(path: Path) -> Home | None:
 
 def _infer_home(repo: Repo, marker: Marker) -> Home | None:
     """Return where the repository was when this dispatch was sent, by the paths that it left behind."""
-    if marker.launch and (posted := _read_home(pane_folder(repo, marker.launch) / fence.POST)):
+    if marker.pane_dir_name and (posted := _read_home(pane_dir(repo, marker.pane_dir_name) / fence.POST)):
         return posted
     worktree = Path(marker.worktree)
     # If it lay inside the main checkout, some end of its path leads to it from there.
@@ -109,7 +107,7 @@ def _infer_home(repo: Repo, marker: Marker) -> Home | None:
             return Home(common_dir, common_dir.parent)
     # What is left is the main checkout itself, or a worktree that was deleted.
     agent_is_here = marker.agent and processes.folder(marker.agent.pid) == repo.main
-    if "worktree" not in marker.made and worktree != repo.main and (marker.role == "solo" or agent_is_here):
+    if not marker.created.worktree and worktree != repo.main and (marker.role == "solo" or agent_is_here):
         return Home(worktree / ".git", worktree)
     return None
 
@@ -147,54 +145,37 @@ def _is_twin(repo: Repo, common_dir: Path) -> bool:
 def _disown(repo: Repo, marker: Marker, original: Path) -> None:
     """Set a copied marker aside: its pane and its worktree are the original's."""
     audit.record(repo, "copied", marker.id, original=str(original))
-    path = markers.path_of(repo, marker.id)
+    path = marker_files.path_of(repo, marker.id)
     path.replace(path.with_suffix(".copied"))
 
 
-def _mend(tracker: Tracker, former: Home) -> None:
-    """What `_infer_home` reads is changed last. Every step can be repeated."""
-    repo = tracker.repo
-    turn = tracker.latest()
+def _mend(repo: Repo, ledger: Ledger, marker: Marker, former: Home) -> None:
+    """Give a dispatch its new paths. Every step can be repeated, and what `_infer_home` reads is last."""
+    turn = ledger.turns.latest(marker.token)
     if turn:
-        _stop_watcher(turn)
-    with locked(repo, Lock.TURNS.of(tracker.marker.id)):
-        marker = markers.find(repo, tracker.marker.id)
-        if not marker:
-            return
-        worktree = _locate(repo, Path(marker.worktree), former)
-        if marker.launch and pane_folder(repo, marker.launch).is_dir():
-            marker = _mend_pane(pane_folder(repo, marker.launch), marker, worktree)
-        tracker.use(markers.write(repo, marker._replace(worktree=str(worktree))))
-        relink(repo, worktree)
-        audit.record(repo, "moved", marker.id, worktree=str(worktree))
-        if turn:
-            tracker.post(turn)
+        watchers.stop(turn)  # It was started with the old paths.
+    worktree = _locate(repo, marker.worktree_path, former)
+    if marker.pane_dir_name and pane_dir(repo, marker.pane_dir_name).is_dir():
+        _mend_pane(pane_dir(repo, marker.pane_dir_name), marker, worktree)
+    marker.worktree = str(worktree)
+    markers.save(repo, marker)
+    relink(repo, worktree)
+    audit.record(repo, "moved", marker.id, worktree=str(worktree))
     if turn:
-        tracker.ensure_watcher(turn)
+        write_fence_config(repo, marker, turn)
+        watchers.ensure(repo, ledger, turn)
 
 
-def _mend_pane(folder: Path, marker: Marker, worktree: Path) -> Marker:
-    """Mend a pane's own files, and return the marker with what is left of its fence."""
-    from dispatcher.lifecycle.attach import FENCED  # That module needs the desk, which needs this one.
-
+def _mend_pane(folder: Path, marker: Marker, worktree: Path) -> None:
+    """Mend a pane's own files, and note in the marker what is left of its fence."""
     placed.move(folder, worktree)
     fence.note_move(str(folder), marker.worktree, str(worktree))
     if marker.pane:
         marker.pane.label({fence.FORWARDING_OPTION: os.fsencode(folder).hex()})
-    if Path(marker.worktree).resolve() == worktree:
-        return marker
-    # Some agents start hooks in the folder that they were started in, and carry on if that fails.
-    (folder / FENCED).unlink(missing_ok=True)
-    return marker._replace(fenced=False)
-
-
-def _stop_watcher(turn: Turn) -> None:
-    """It was started with the old paths."""
-    pid = turn.watcher_pid
-    if pid and turn.token in processes.argv(pid):
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGTERM)
-        poll(lambda: not processes.Process.of(pid), _WATCHER_EXIT_S)
+    if marker.worktree_path.resolve() != worktree:
+        # Some agents start hooks in the folder that they were started in, and carry on if that fails.
+        (folder / FENCED).unlink(missing_ok=True)
+        marker.fenced = False
 
 
 def _locate(repo: Repo, worktree: Path, former: Home) -> Path:

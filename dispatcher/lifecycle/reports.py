@@ -1,83 +1,40 @@
-"""A dispatch as callers see it."""
+"""Making the `Dispatch` that callers see, from a marker and a turn."""
 
 import contextlib
+import time
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
 
-from dispatcher.checks.worklog import Tally
-from dispatcher.model.errors import BadInput
-from dispatcher.runtimes.base import Dialog
-from dispatcher.store import markers
-from dispatcher.store.ledger import State, Turn
+from dispatcher.checks.worklog import Tally, WorkLog
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.looking import current_turn
+from dispatcher.lifecycle.relocate import move_warnings
+from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.errors import BadInput, DispatchError
+from dispatcher.model.events import Event
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
+from dispatcher.store import marker_files, markers
+from dispatcher.store.folders import log_error
+from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import Closed, TurnRecorder
 from dispatcher.workspace.status import Status, status_if_readable
 
-TIMED_OUT = 7
-_EXIT_CODES = {State.DONE: 0, State.WORKING: 0, State.STALLED: 4, State.BLOCKED: 6, State.PARKED: 6}
-_WENT_WRONG = 5
-_MOST_URGENT_FIRST = (_WENT_WRONG, 6, 4, TIMED_OUT, 3, 2, 1, 0)
+# For this long after a turn's end, its snapshot stands for the worktree.
+_FRESH_S = 1.0
 
 
-class Dispatch(NamedTuple):
-    id: str
-    state: State
-    turn: int
-    gated: bool
-    pane: str | None
-    runtime: str | None
-    marker: str
-    worktree: str
-    branch: str | None
-    base: str | None
-    base_commit: str | None
-    watcher_pid: int | None = None
-    reply: str | None = None
-    detail: str = ""
-    commits: int = 0
-    dirty: bool = False
-    quiet_s: float = 0
-    dialog: Dialog | None = None
-    fenced: bool = False
-    overridden: bool = False
-    footprint: tuple[str, ...] = ()
-    output_path: str | None = None
-    attach: str | None = None
-    warnings: tuple[str, ...] = ()
-    timed_out: bool = False
-    delivered: bool = False  # The turn's text has arrived whole, whatever came of it.
-
-    @property
-    def is_seated(self) -> bool:
-        """Whether it has a pane: one that was rolled back, or never launched, has none."""
-        return self.attach is not None
-
-    @property
-    def exit_code(self) -> int:
-        """That of a `wait`."""
-        return TIMED_OUT if self.timed_out else _EXIT_CODES.get(self.state, _WENT_WRONG)
-
-    def as_json(self) -> dict[str, Any]:
-        shown = ("kind", "text", "options", "several")
-        return self._asdict() | {"dialog": self.dialog and {key: getattr(self.dialog, key) for key in shown}}
-
-
-def worst_exit_code(codes: list[int]) -> int:
-    return min(codes, key=_MOST_URGENT_FIRST.index, default=0)
-
-
-def report_claim(repo: Repo, marker: Marker, state: State, detail: str) -> Dispatch:
-    """All that the marker tells, which is all there is before the first turn."""
+def report_marker(repo: Repo, marker: Marker, state: State, detail: str) -> Dispatch:
+    """Return all that a marker tells. Every other report begins with this."""
     return Dispatch(
         id=marker.id,
         state=state,
         turn=1,
         gated=True,
-        pane=marker.pane and marker.pane.id,
+        pane=marker.pane.id if marker.pane else None,
         runtime=marker.runtime,
-        marker=str(markers.path_of(repo, marker.id)),
+        marker=str(marker_files.path_of(repo, marker.id)),
         worktree=marker.worktree,
         branch=marker.branch,
         base=marker.base,
@@ -87,40 +44,114 @@ def report_claim(repo: Repo, marker: Marker, state: State, detail: str) -> Dispa
         overridden=marker.overridden,
         footprint=marker.footprint,
         output_path=marker.output_path,
-        attach=marker.pane and marker.pane.attach_command(),
+        attach=marker.pane.attach_command() if marker.pane else None,
     )
 
 
-def report(tracker: Tracker, turn: Turn, now: Status | None = None) -> Dispatch:
-    """Of a turn that `tracker` has just refreshed. `now` is the worktree's status, if already known."""
-    marker, progress = tracker.marker, tracker.seen.progress
-    tally = Tally()
-    if tracker.verified:
-        tally = Tally.of(tracker.verified)
-    # Until the model first answers, the agent has done nothing, and a large worktree is slow to ask.
-    elif turn.number > 1 or progress.replied or now:
-        with contextlib.suppress(BadInput, OSError):
-            tally = tracker.worklog.tally(turn, now)
-    return report_claim(tracker.repo, marker, turn.state, turn.detail)._replace(
-        turn=turn.number,
-        gated=turn.gated,
-        watcher_pid=None if turn.state.is_over else turn.watcher_pid,
-        reply=progress.reply,
-        commits=tally.commits,
-        dirty=tally.dirty,
-        quiet_s=tracker.quiet_s(),
-        dialog=tracker.seen.dialog,
-        delivered=progress.received and not progress.fault,
-    )
+def _report_turn(repo: Repo, marker: Marker, turn: Turn, tally: Tally) -> Dispatch:
+    """Return all that a marker and a stored turn tell. Every report of a turn begins with this."""
+    dispatch = report_marker(repo, marker, turn.state, turn.detail)
+    dispatch.turn = turn.number
+    dispatch.gated = turn.gated
+    dispatch.watcher_pid = None if turn.state.is_over else turn.watcher_pid
+    dispatch.reply = turn.progress.reply
+    dispatch.delivered = turn.progress.received and not turn.progress.fault
+    dispatch.commits = tally.commits
+    dispatch.dirty = tally.dirty
+    return dispatch
 
 
-def worktree_statuses(live: list[Marker]) -> Iterator[Status | None]:
-    """Asked of git side by side, while the caller reads the first ones."""
-    worktrees = [Path(marker.worktree) for marker in live]
-    if len(live) < 2:
+def _tally(worklog: WorkLog, turn: Turn, status: Status | None = None) -> Tally:
+    """Return the commits and uncommitted changes. Without a `status`, git is asked only if need be."""
+    with contextlib.suppress(BadInput, OSError):
+        if status:
+            return worklog.tally(turn, status)
+        if turn.number == 1 and not turn.progress.replied:
+            return Tally()  # The agent has done nothing yet, and a large worktree is slow to ask.
+        if time.time() - turn.changed_at < _FRESH_S and (recorded := worklog.recorded_tally(turn)):
+            return recorded
+        return worklog.tally(turn)
+    return Tally()
+
+
+def report(recorder: TurnRecorder, turn: Turn, status: Status | None = None) -> Dispatch:
+    """Return the report of a turn that has just been looked at. `status` is its worktree's, if known."""
+    worklog = WorkLog(recorder.repo, recorder.ledger, recorder.marker)
+    dispatch = _report_turn(recorder.repo, recorder.marker, turn, _tally(worklog, turn, status))
+    dispatch.quiet_s = recorder.news.quiet_s()
+    dispatch.dialog = recorder.outcome.dialog
+    return dispatch
+
+
+def report_event(repo: Repo, ledger: Ledger, marker: Marker, event: Event) -> Dispatch:
+    """Return the dispatch as it stood at an event, for `notify`."""
+    turn = ledger.turns.get(event.token, event.turn)
+    assert turn
+    worklog = WorkLog(repo, ledger, marker)
+    tally = worklog.recorded_tally(turn) if event.state.is_over else None
+    turn.state = event.state
+    turn.detail = event.detail
+    dispatch = _report_turn(repo, marker, turn, tally or _tally(worklog, turn))
+    dispatch.dialog = event.dialog
+    if event.state is State.STALLED:
+        dispatch.delivered = False
+        dispatch.reply = None
+    return dispatch
+
+
+def report_closed(context: Context, marker: Marker, turn: Turn) -> Dispatch:
+    """Return the report of a dispatch that was closed while we waited for it."""
+    tally = WorkLog(context.repo, context.ledger, marker).recorded_tally(turn)
+    dispatch = _report_turn(context.repo, marker, turn, tally or Tally())
+    dispatch.attach = None
+    dispatch.watcher_pid = None
+    if not turn.state.is_over:
+        dispatch.state = State.GONE
+        dispatch.detail = ""
+    dispatch.detail = dispatch.detail or "closed meanwhile"
+    return dispatch
+
+
+def report_unsent(context: Context, marker: Marker) -> Dispatch:
+    """Return the report of a claim that has no turn."""
+    is_being_sent = context.is_held(marker.id) and not context.has_lost_turns(marker)
+    detail = "being sent" if is_being_sent else context.why_no_turn(marker)
+    return report_marker(context.repo, marker, State.STALLED, detail)
+
+
+def describe(context: Context, recorder: TurnRecorder, status: Status | None = None) -> Dispatch:
+    """Look at a dispatch and its worktree, and report it. A fault of ours affects this dispatch alone."""
+    try:
+        if not recorder.latest():
+            return report_unsent(context, recorder.marker)
+        turn = current_turn(recorder)
+        dispatch = report(recorder, turn, status or status_if_readable(recorder.marker.worktree_path))
+    except (DispatchError, OSError):
+        raise
+    except Exception as error:
+        log = log_error(context.repo, f"looking at {recorder.marker.id}", error)
+        detail = f"its state cannot be read; see {log}. `close --force` ends it"
+        return report_marker(context.repo, recorder.marker, State.FAILED, detail)
+    dispatch.warnings = move_warnings(context.repo, recorder.marker)
+    return dispatch
+
+
+def describe_all(context: Context) -> list[Dispatch]:
+    live = markers.live(context.repo)
+    found = []
+    for marker, status in zip(live, _statuses(live), strict=True):
+        with contextlib.suppress(Closed):
+            found.append(describe(context, context.recorder_for(marker), status))
+    return found
+
+
+def _statuses(live: list[Marker]) -> Iterator[Status | None]:
+    """Ask git about the worktrees side by side, while the caller reads the first answers."""
+    worktrees = [marker.worktree_path for marker in live]
+    if len(worktrees) < 2:
         yield from map(status_if_readable, worktrees)
         return
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and of no use to one dispatch.
 
     with ThreadPoolExecutor() as pool:
         yield from pool.map(status_if_readable, worktrees)

@@ -1,86 +1,96 @@
-"""Removing what a marker lists as made. Rollback, a stale claim and `close` all end here."""
+"""Removing what a marker lists as created. A rollback, a stale claim and `close` all end here."""
 
 import contextlib
 import os
 import shutil
 import signal
-from pathlib import Path
 
-from dispatcher.lifecycle import placed
-from dispatcher.store import audit, markers
-from dispatcher.store.files import Lock, lock_path, locked, state_dir
+from dispatcher.lifecycle import placed, watchers
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.reactions.label import ID_OPTION, STATE_OPTION
+from dispatcher.model.errors import BadInput
+from dispatcher.store import audit, marker_files
+from dispatcher.store.folders import pane_dir
+from dispatcher.store.locks import Lock, lock_path, locked
 from dispatcher.store.markers import Marker
 from dispatcher.system import tmux
-from dispatcher.system.git import GitError, Repo, git_maybe
+from dispatcher.system.git import Repo, git_maybe
 from dispatcher.system.polling import changes
 from dispatcher.system.printable import inert
 from dispatcher.system.processes import Process, family, lineage
-from dispatcher.turns.agent_pane import launch_of, pane_folder
+from dispatcher.turns.agent_pane import pane_dir_name_of
+from dispatcher.workspace import inventory, snapshots, worktrees
 
 _EXIT_S = 10
 
 
 def end_pane(repo: Repo, marker: Marker) -> None:
     """Kill the pane that we made, and wait until its agent can write no more."""
-    if "pane" not in marker.made or not marker.launch:
+    if not marker.created.pane or not marker.pane_dir_name:
         return
-    if not marker.agent and not pane_folder(repo, marker.launch).exists():
+    folder = pane_dir(repo, marker.pane_dir_name)
+    if not marker.agent and not folder.exists():
         return  # Listed, and never begun.
-    # Found by its start command: a killed `send` may not have recorded its id, and ids come round again.
     try:
         for listed in tmux.list_panes(marker.socket):
-            if launch_of(listed) == marker.launch:
-                agent = marker.agent if marker.agent and marker.agent.pid in family(listed.pane.pid) else None
-                process = agent or Process.of(listed.pane.pid)
-                listed.pane.kill()
-                if process:
-                    changes(process.is_alive, True, _EXIT_S)
+            # By its start command: a killed `send` may not have recorded its id, and ids come round again.
+            if pane_dir_name_of(listed) == marker.pane_dir_name:
+                _kill(listed.pane, marker.agent)
     except tmux.NoServer:
         _hang_up(marker)
-    placed.remove(pane_folder(repo, marker.launch))
-    shutil.rmtree(pane_folder(repo, marker.launch), ignore_errors=True)
+    placed.remove(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _kill(pane: tmux.Pane, agent: Process | None) -> None:
+    if not agent or agent.pid not in family(pane.pid):
+        agent = Process.of(pane.pid)
+    pane.kill()
+    if agent:
+        changes(agent.is_alive, True, _EXIT_S)
 
 
 def _hang_up(marker: Marker) -> None:
     """End an agent whose server runs on, out of reach since its socket was deleted."""
     agent, pane = marker.agent, marker.pane
-    if agent and pane and agent.is_alive() and pane.server_pid in lineage(agent.pid):
+    if not agent or not pane or not agent.is_alive():
+        return
+    if pane.server_pid in lineage(agent.pid):
         with contextlib.suppress(ProcessLookupError):
             os.kill(agent.pid, signal.SIGHUP)
         changes(agent.is_alive, True, _EXIT_S)
 
 
 def remove_branch(repo: Repo, marker: Marker) -> None:
-    if "branch" in marker.made and marker.branch:
-        from dispatcher.workspace import worktrees
-
+    if marker.created.branch and marker.branch:
         worktrees.remove_branch_if_unused(repo, marker.branch, marker.start_commit)
 
 
-def free_claim(repo: Repo, marker: Marker) -> None:
-    """The caller holds the dispatch's lock."""
-    from dispatcher.workspace import inventory, snapshots
-
+def free_claim(context: Context, marker: Marker) -> None:
+    """Move the marker into the ledger, and delete what only a live dispatch needs. The caller holds it."""
+    repo = context.repo
     inventory.forget(repo, marker.token)
-    with locked(repo, Lock.TURNS.of(marker.id)):
-        with contextlib.suppress(GitError):  # A ref that stays is only a spare copy.
-            snapshots.forget(repo, marker.token)
-        markers.path_of(repo, marker.id).unlink(missing_ok=True)
-        for lock in (state_dir(repo) / "locks").glob(f"{marker.token}-*.watcher"):
-            lock.unlink(missing_ok=True)
-        for kind in Lock:
-            lock_path(repo, kind.of(marker.id)).unlink(missing_ok=True)
+    # Neither a damaged repository nor a full disk may keep a claim from being freed.
+    with contextlib.suppress(BadInput):
+        snapshots.forget(repo, marker.token)
+    with contextlib.suppress(BadInput):
+        context.ledger.closed.add(marker)
+    marker_files.path_of(repo, marker.id).unlink(missing_ok=True)
+    watchers.forget(repo, marker.token)
+    for lock in Lock:
+        lock_path(repo, lock.of(marker.id)).unlink(missing_ok=True)
     if marker.pane and marker.agent:
-        marker.pane.label({"@dispatch_id": None, "@dispatch_state": None})
+        marker.pane.label({ID_OPTION: None, STATE_OPTION: None})
 
 
 def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
-    """Save and remove a worktree in which no turn has run. Return the refs that were saved."""
+    """Save and remove a worktree in which no turn has run. Returns the refs that were saved."""
+    # Every `send` imports this module, and few are rolled back.
     import logging
 
-    from dispatcher.workspace import rescue, worktrees
+    from dispatcher.workspace import rescue
 
-    worktrees.end_preparation(Path(marker.worktree))
+    worktrees.end_preparation(marker.worktree_path)
     saved = rescue.save(repo, marker)
     if saved.lines():
         audit.record(repo, "save", marker.id, **saved.as_json())
@@ -91,15 +101,18 @@ def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
     return saved.refs
 
 
-def roll_back(repo: Repo, marker: Marker) -> list[str]:
-    """Undo a `send`. Return the refs that hold what was in its worktree."""
+def roll_back(context: Context, marker: Marker) -> list[str]:
+    """Undo a `send`. Returns the refs that hold what was in its worktree."""
+    repo = context.repo
+    saved = []
     with locked(repo, Lock.CLOSING.of(marker.id)):
         end_pane(repo, marker)
-        saved = give_up_worktree(repo, marker) if "worktree" in marker.made else []
+        if marker.created.worktree:
+            saved = give_up_worktree(repo, marker)
         if marker.moved_from:
             git_maybe(
-                Path(marker.worktree), "checkout", "-q", "--no-overwrite-ignore", marker.moved_from, "--"
+                marker.worktree_path, "checkout", "-q", "--no-overwrite-ignore", marker.moved_from, "--"
             )
         remove_branch(repo, marker)
-        free_claim(repo, marker)
+        free_claim(context, marker)
     return saved

@@ -1,4 +1,4 @@
-"""The watcher: a detached process that records one turn's changes, and ends with that turn."""
+"""The watcher: a detached process that records one turn's changes and reacts to them, until it is over."""
 
 import contextlib
 import os
@@ -6,48 +6,84 @@ import sys
 import time
 from pathlib import Path
 
+from dispatcher.lifecycle import watchers
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.looking import look
 from dispatcher.model.errors import DispatchError
-from dispatcher.store import markers
+from dispatcher.store import marker_files, markers
+from dispatcher.store.folders import log_error
 from dispatcher.store.ledger import Ledger
 from dispatcher.system.git import Repo
-from dispatcher.turns.recorder import Closed, Tracker
+from dispatcher.turns.recorder import Closed, TurnRecorder
 
 # Nobody waits on the watcher (`wait` looks for itself), so it can be sparing.
 _GLANCE_S = 0.2
-# However busy the agent's files are: this share of a core, after an allowance that covers a short turn.
-_CPU_SHARE, _CPU_ALLOWANCE_S, _LONGEST_REST_S = 0.003, 0.05, 3.0
+_AFTER_AN_ERROR_S = 1.0
+# However busy the agent's files are, it takes this share of a core, after an allowance for a short turn.
+_CPU_SHARE = 0.003
+_CPU_ALLOWANCE_S = 0.05
+_LONGEST_REST_S = 3.0
 
 
-def _overdraft_s() -> float:
-    """Grows by the time it takes to earn the CPU used, tmux calls included, and shrinks as time passes."""
-    return sum(os.times()[:4]) / _CPU_SHARE - time.monotonic()
+class _CpuBudget:
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._used_before_s = self._used_s()
+
+    @staticmethod
+    def _used_s() -> float:
+        used = os.times()
+        return used.user + used.system + used.children_user + used.children_system
+
+    def rest(self) -> None:
+        """Sleep until the processor time that was used has been earned."""
+        owed_s = self._used_s() - self._used_before_s - _CPU_ALLOWANCE_S
+        earned_at = self._started + owed_s / _CPU_SHARE
+        time.sleep(min(max(earned_at - time.monotonic(), 0), _LONGEST_REST_S))
 
 
-def watch(repo: Repo, dispatch_id: str, token: str, number: int) -> None:
-    marker = markers.find(repo, dispatch_id)
-    if not marker or marker.token != token:
-        return
-    tracker = Tracker(repo, Ledger(repo), marker)
-    allowed = _overdraft_s() + _CPU_ALLOWANCE_S / _CPU_SHARE
-    while markers.path_of(repo, dispatch_id).exists():
+def watch(recorder: TurnRecorder, number: int) -> None:
+    repo, dispatch_id = recorder.repo, recorder.marker.id
+    budget = _CpuBudget()
+    last_error = ""
+    while marker_files.path_of(repo, dispatch_id).exists():
         try:
-            turn = tracker.refresh()
-            if turn.number != number:
-                tracker.ensure_watcher(turn)
-            if turn.number != number or turn.state.is_over:
+            if not _goes_on(recorder, number):
                 return
         except Closed:
             return
-        except (DispatchError, OSError):
-            time.sleep(1)  # A full disk or a hung tmux may pass.
-        time.sleep(min(max(_overdraft_s() - allowed, 0), _LONGEST_REST_S))
-        while True:
+        except (DispatchError, OSError) as error:
+            # A full disk or a hung tmux may pass.
+            if str(error) != last_error:
+                log_error(repo, f"watching {dispatch_id}", error)
+            last_error = str(error)
+            time.sleep(_AFTER_AN_ERROR_S)
+        budget.rest()
+        time.sleep(_GLANCE_S)
+        while not recorder.news.is_due():
             time.sleep(_GLANCE_S)
-            if tracker.is_due():
-                break
+
+
+def _goes_on(recorder: TurnRecorder, number: int) -> bool:
+    """Look once, and return whether turn `number` still needs watching. A later turn gets its own watcher."""
+    turn = look(recorder)
+    if turn.number != number:
+        watchers.ensure(recorder.repo, recorder.ledger, turn)
+        return False
+    return not turn.state.is_over
+
+
+def main(common_dir: str, main_checkout: str, dispatch_id: str, token: str, number: str) -> None:
+    repo = Repo(Path(common_dir), Path(main_checkout), Path(main_checkout))
+    try:
+        marker = markers.find(repo, dispatch_id)
+        if marker and marker.token == token:
+            watch(Context(repo, Ledger(repo)).recorder_for(marker), int(number))
+    except Exception as error:
+        # The next command that looks at the dispatch starts another.
+        log_error(repo, f"watching {dispatch_id}", error)
 
 
 if __name__ == "__main__":
-    common_dir, main, watched_id, watched_token, watched_number = sys.argv[1:]
     with contextlib.suppress(KeyboardInterrupt):
-        watch(Repo(Path(common_dir), Path(main), Path(main)), watched_id, watched_token, int(watched_number))
+        main(*sys.argv[1:])

@@ -10,3 +10,11 @@ class Claim(NamedTuple):
     worktree: str | None = None
     footprint: tuple[str, ...] = ()
     output_path: str | None = None
+
+
+class Quota(NamedTuple):
+    """How many tool calls a researcher has for each turn."""
+
+    tool_quota: int
+    write_budget: int  # Of those, how many are kept for writing the output.
+    pacing: str

@@ -55,6 +55,13 @@ def _check_size(pattern: str) -> None:
         )
 
 
+def may_change(
+    path: str, footprint: "Sequence[str]", shared_paths: "Sequence[str] | None", output_path: str | None
+) -> bool:
+    """Whether a path, relative to the worktree, is the dispatch's to change."""
+    return shared_paths is None or path == output_path or covers([*footprint, *shared_paths], path)
+
+
 def covers(patterns: "Iterable[str]", relative_path: str) -> bool:
     """Return whether any pattern matches this file. A plain path also covers everything below it."""
     path = split_path(relative_path)

@@ -12,11 +12,31 @@ from dispatcher.reading.names import hint, quoted
 from dispatcher.system import bundle
 from dispatcher.system.git import Repo
 
-__all__ = ["CONFIG_FILE", "FOLDER", "Config", "LaunchSettings", "Project", "Role", "Snippet"]
+__all__ = [
+    "CONFIG_FILE",
+    "FOLDER",
+    "Config",
+    "LaunchSettings",
+    "Project",
+    "Role",
+    "Snippet",
+    "load_project_config",
+]
 
 FOLDER = ".dispatch"
 CONFIG_FILE = "config.yaml"
 _EVERY_ROLE = "all"
+
+
+def load_project_config(repo: Repo) -> Config:
+    """Return the default config, with the main checkout's laid over it."""
+    own = repo.main / FOLDER
+    files = [bundle.ROLES / CONFIG_FILE]
+    if os.path.lexists(own / CONFIG_FILE):
+        files.append(own / CONFIG_FILE)
+    elif os.path.lexists(own / "config.yml"):
+        raise BadInput(f"{own / 'config.yml'} would not be read; rename it to {CONFIG_FILE}")
+    return load_config(repo.main, files)
 
 
 class Project(NamedTuple):
@@ -29,17 +49,11 @@ class Project(NamedTuple):
         """Reads the main checkout only, so that no agent can loosen the gate from its worktree."""
         repo = Repo.discover(folder)
         own = repo.main / FOLDER
-        own_config = own / CONFIG_FILE
-        files = [bundle.ROLES / CONFIG_FILE]
-        if os.path.lexists(own_config):
-            files.append(own_config)
-        elif os.path.lexists(own / "config.yml"):
-            raise BadInput(f"{own / 'config.yml'} would not be read; rename it to {CONFIG_FILE}")
-        config = load_config(repo.main, files)
+        config = load_project_config(repo)
         roles = load_roles([bundle.ROLES, own / "roles"], config)
         for snippet in config.snippets.values():
             if fault := _audience_fault(snippet, roles):
-                raise BadInput(f"{own_config}: {fault}")
+                raise BadInput(f"{own / CONFIG_FILE}: {fault}")
         return cls(repo, config, roles)
 
     def snippets_for(self, role: Role) -> list[Snippet]:

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from dispatcher.store.files import locked, state_dir, write_whole
+from dispatcher.store.folders import state_dir
+from dispatcher.store.locks import locked
+from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo
 
 FORMAT = 1

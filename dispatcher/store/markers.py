@@ -1,29 +1,36 @@
 """Markers: one file for each live dispatch, holding all that it claims and all that it made."""
 
-import json
-import os
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dispatcher.model.claim import Claim
+from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import BadInput
-from dispatcher.store.files import state_dir, state_folder, write_whole
+from dispatcher.model.footprint import may_change
+from dispatcher.model.listing import listed
+from dispatcher.store import codec, version1
+from dispatcher.store.folders import state_folder
+from dispatcher.store.marker_files import FORMAT, Damaged, live_ids, path_of, read_fields
+from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo
+from dispatcher.system.processes import Process
+from dispatcher.system.tmux import Pane
 
-if TYPE_CHECKING:
-    from dispatcher.system.processes import Process
-    from dispatcher.system.tmux import Pane
-
-FORMAT = 2
-UNREADY = "unready"  # Among `made`, while the worktree may be half made.
+_LONGEST_ID = 200
 
 
-class Damaged(BadInput):
-    """A marker that cannot be read."""
+@dataclass
+class Created:
+    """What `send` made, and so what `close` may remove. Each is listed before it is made."""
+
+    branch: bool = False
+    worktree: bool = False
+    pane: bool = False
 
 
-class Marker(NamedTuple):
+@dataclass
+class Marker:
+    """The fence reads its JSON too: `id`, `token`, `worktree`, and the four keys from `footprint` on."""
+
     id: str
     token: str  # Ids are used again after `close`; this ties the marker to its own turns.
     worktree: str
@@ -34,7 +41,7 @@ class Marker(NamedTuple):
     output_path: str | None = None
     # What may be written besides footprint and output: these patterns, or anything if None.
     shared_paths: tuple[str, ...] | None = None
-    quota: tuple[int, int, str] | None = None
+    quota: Quota | None = None
     role: str | None = None
     workspace: str | None = None
     base: str | None = None
@@ -43,93 +50,59 @@ class Marker(NamedTuple):
     target: str | None = None  # The full ref of the branch that the work is meant for.
     overridden: bool = False
     runtime: str | None = None
-    pane: "Pane | None" = None
-    agent: "Process | None" = None
-    launch: str | None = None  # The name of the pane's folder under `panes/`, if we launched its agent.
+    pane: Pane | None = None
+    agent: Process | None = None
+    pane_dir_name: str | None = None  # Its folder under `panes/`, if we launched its agent.
     socket: str | None = None  # Where a pane that is still being made will be.
     fenced: bool = False
     moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
-    made: tuple[str, ...] = ()  # Of "pane", "branch" and "worktree"; each is listed before it is made.
-    format: int = FORMAT  # An older one stays until `turns.adoption` has taken the dispatch over.
+    created: Created = field(default_factory=Created)
+    worktree_is_ready: bool = True  # False while it may be half made.
+    needs_adoption: bool = False  # An earlier release launched it: see `lifecycle/adoption.py`.
+    format: int = FORMAT
+
+    @property
+    def worktree_path(self) -> Path:
+        return Path(self.worktree)
 
     def claim(self) -> Claim:
-        return _claim(self._asdict())
+        return Claim(self.id, self.ticket, self.branch, self.worktree, self.footprint, self.output_path)
 
-    def made_ready(self) -> tuple[str, ...]:
-        return tuple(thing for thing in self.made if thing != UNREADY)
-
-
-def _claim(fields: dict[str, Any]) -> Claim:
-    claim = Claim(*(fields[name] for name in Claim._fields))
-    return claim._replace(footprint=tuple(claim.footprint))
-
-
-@lru_cache
-def path_of(repo: Repo, dispatch_id: str) -> Path:
-    return state_dir(repo) / "markers" / f"{dispatch_id}.json"
-
-
-def live_ids(repo: Repo) -> list[str]:
-    try:
-        names = os.listdir(state_dir(repo) / "markers")
-    except FileNotFoundError:
-        return []
-    return sorted(name.removesuffix(".json") for name in names if name.endswith(".json"))
-
-
-def _fields(repo: Repo, dispatch_id: str) -> dict[str, Any] | None:
-    path = path_of(repo, dispatch_id)
-    try:
-        fields: dict[str, Any] = json.loads(path.read_bytes())
-        is_newer = fields["format"] > FORMAT
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise Damaged(
-            f"{path} is damaged; `dispatch-ticket close --force {dispatch_id}` sets it aside"
-        ) from None
-    if is_newer:
-        raise BadInput(f"{path} was written by a newer dispatch-ticket; upgrade this one")
-    return fields
-
-
-def live_claims(repo: Repo) -> list[Claim]:
-    return [_claim(fields) for name in live_ids(repo) if (fields := _fields(repo, name))]
+    def may_change(self, path: str) -> bool:
+        """Whether a path, from the top of the worktree, is this dispatch's to change."""
+        return may_change(path, self.footprint, self.shared_paths, self.output_path)
 
 
 def find(repo: Repo, dispatch_id: str) -> Marker | None:
-    from dispatcher.system.processes import Process
-    from dispatcher.system.tmux import Pane
-
-    if "/" in dispatch_id or len(dispatch_id) > 200 or not (fields := _fields(repo, dispatch_id)):
+    if "/" in dispatch_id or len(dispatch_id) > _LONGEST_ID:
         return None
-    records = {"pane": Pane, "agent": Process}
-    for name, value in fields.items():
-        if isinstance(value, list):
-            fields[name] = tuple(value)
-        elif isinstance(value, dict):
-            fields[name] = records[name](**value)
-    return Marker(**fields)
+    path = path_of(repo, dispatch_id)
+    fields = read_fields(path)
+    if fields is None:
+        return None
+    try:
+        if fields["format"] == 1:
+            fields = version1.upgrade_marker(fields)
+        return codec.convert(fields, Marker)
+    except (ValueError, KeyError, TypeError):
+        raise Damaged(path) from None
 
 
 def get(repo: Repo, dispatch_id: str) -> Marker:
+    """Return a live dispatch's marker, or raise with the ids that there are."""
     if marker := find(repo, dispatch_id):
         return marker
-    live = live_ids(repo)
-    known = f"the live ones: {', '.join(live[:12])}{', …' * (len(live) > 12)}" if live else "there are none"
+    ids = live_ids(repo)
+    known = f"the live ones: {listed(ids)}" if ids else "there are none"
     raise BadInput(f"no live dispatch is called {dispatch_id!r} ({known}); see `dispatch-ticket status`")
 
 
 def live(repo: Repo) -> list[Marker]:
-    return [marker for name in live_ids(repo) if (marker := find(repo, name))]
+    found = [find(repo, dispatch_id) for dispatch_id in live_ids(repo)]
+    return [marker for marker in found if marker]
 
 
-def write(repo: Repo, marker: Marker) -> Marker:
-    """The caller holds the dispatch's lock."""
-    fields = {
-        name: value._asdict() if hasattr(value, "_asdict") else value
-        for name, value in marker._asdict().items()
-    }
+def save(repo: Repo, marker: Marker) -> None:
+    """Write the marker to disk. The caller holds the dispatch's lock."""
     state_folder(repo, "markers")
-    write_whole(path_of(repo, marker.id), json.dumps(fields, indent=1).encode())
-    return marker
+    write_whole(path_of(repo, marker.id), codec.encode(marker, indent=1).encode())

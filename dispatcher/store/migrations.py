@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
-from dispatcher.store.files import locked
+from dispatcher.store.locks import locked
 from dispatcher.system.git import Repo
 
 
@@ -44,8 +44,31 @@ def _add_snapshots(ledger: sqlite3.Connection) -> None:
     )
 
 
+def _add_events(ledger: sqlite3.Connection) -> None:
+    ledger.execute("ALTER TABLE turns ADD COLUMN cursor TEXT")
+    ledger.execute("ALTER TABLE turns ADD COLUMN revision INTEGER NOT NULL DEFAULT 0")
+    ledger.execute(
+        """CREATE TABLE events (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, token TEXT NOT NULL, turn INTEGER NOT NULL,
+            kind TEXT NOT NULL, at REAL NOT NULL, body TEXT NOT NULL
+        )"""
+    )
+    ledger.execute("CREATE INDEX events_of_a_dispatch ON events (token, id)")
+    ledger.execute(
+        """CREATE TABLE positions (
+            token TEXT NOT NULL, reader TEXT NOT NULL, event_id INTEGER NOT NULL, PRIMARY KEY (token, reader)
+        )"""
+    )
+    ledger.execute(
+        """CREATE TABLE closed (
+            token TEXT PRIMARY KEY, dispatch_id TEXT NOT NULL, closed_at REAL NOT NULL, marker TEXT NOT NULL
+        )"""
+    )
+    ledger.execute("CREATE INDEX closed_by_id ON closed (dispatch_id)")
+
+
 # A ledger's version is the number of these that it has taken.
-STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create_turns, _add_snapshots)
+STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create_turns, _add_snapshots, _add_events)
 
 
 def _version(ledger: sqlite3.Connection) -> int:

@@ -26,7 +26,7 @@ def poll(
     return result
 
 
-def changes(probe: Callable[[], T], before: T, timeout: float) -> bool:
+def changes(probe: Callable[[], object], before: object, timeout: float) -> bool:
     """Whether `probe` comes to give something other than `before`."""
     return poll(lambda: probe() != before, timeout)
 

@@ -8,9 +8,9 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 
@@ -20,7 +20,8 @@ from dispatcher.system.polling import poll
 _ENDING_S = 3
 
 
-class Process(NamedTuple):
+@dataclass
+class Process:
     """The start is kept on two clocks: setting the time moves `started` on Linux, `uptime` on macOS."""
 
     pid: int
@@ -58,6 +59,17 @@ def _attribute(pid: int, name: str) -> object:
 def argv(pid: int) -> list[str]:
     found = _attribute(pid, "cmdline")
     return found if isinstance(found, list) else []
+
+
+def program_names(arguments: Sequence[str]) -> list[str]:
+    """Return the paths that name a process's program: its own, and its script's if it is an interpreter."""
+    if not arguments:
+        return []
+    program, *rest = arguments
+    if not os.path.basename(program).lower().startswith(("node", "bun", "python")):
+        return [program]
+    words = [word for word in rest if not word.startswith("-")]
+    return [program, *words[:1]]
 
 
 def environment(pid: int) -> dict[str, str]:
@@ -134,18 +146,13 @@ def end_marked(variable: str, value: str) -> None:
             return
 
 
-def detach(command: Sequence[str], keep_fd: int | None = None, after: int | None = None) -> int:
-    """Start `command` as nobody's child, holding none of our pipes or folders; returns its pid.
-
-    Given the read end of a pipe as `after`, it begins once the other end is closed, or we die.
-    """
-    # The pipe travels as stderr: a shell takes stdin from a background job, and can name no high descriptor.
-    script = '{ read -r _ <&2; exec "$@" 2>/dev/null; } >/dev/null & echo $!'
+def detach(command: Sequence[str], keep_fd: int | None = None) -> int:
+    """Start `command` as nobody's child, holding none of our pipes or folders. Returns its pid."""
     started = subprocess.run(
-        ["/bin/sh", "-c", script, "sh", *command],
+        ["/bin/sh", "-c", '"$@" >/dev/null & echo $!', "sh", *command],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL if after is None else after,
+        stderr=subprocess.DEVNULL,
         cwd="/",
         start_new_session=True,
         pass_fds=() if keep_fd is None else (keep_fd,),

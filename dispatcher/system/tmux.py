@@ -9,6 +9,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dispatcher.model.errors import BadInput
@@ -84,7 +85,8 @@ def _run(
     return result.stdout.decode(errors="replace")
 
 
-class Pane(NamedTuple):
+@dataclass
+class Pane:
     """Pane ids start again with each server, so a pane is known by its server and process too."""
 
     socket: str
@@ -92,6 +94,10 @@ class Pane(NamedTuple):
     id: str
     pid: int
     version: str
+
+    def is_same_as(self, other: "Pane") -> bool:
+        """Whether both are one pane, by whatever path its server's socket is known."""
+        return (self.server_pid, self.id, self.pid) == (other.server_pid, other.id, other.pid)
 
     def look(self, history: int = 0) -> Screen | None:
         """None if this very pane is no more. Rows of `history` come first, and the cursor ignores them."""

@@ -1,1 +1,1 @@
-"""Turns: delivering one, observing it, and watching it to its end."""
+"""One turn: typing it, observing what comes of it, deciding its state, and recording that."""

@@ -1,24 +1,18 @@
 """An agent in its pane, and whether it can take text now."""
 
+import json
 import re
 import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from dispatcher import runtimes
 from dispatcher.model.errors import PaneNotReady
-from dispatcher.runtimes.base import (
-    Activity,
-    Agent,
-    Cursor,
-    Dialog,
-    DialogKind,
-    Doing,
-    Encoded,
-    Runtime,
-    View,
-)
-from dispatcher.store.files import state_dir
+from dispatcher.runtimes import registry
+from dispatcher.runtimes.common import whole_frame
+from dispatcher.runtimes.protocol import Cursor, Runtime
+from dispatcher.runtimes.values import Activity, Agent, Doing, Encoded, Keys, View
+from dispatcher.store import codec
+from dispatcher.store.folders import pane_dir
 from dispatcher.store.markers import Marker
 from dispatcher.system import processes
 from dispatcher.system.git import Repo
@@ -42,54 +36,67 @@ class InDialog(PaneNotReady):
     """A dialog has the keyboard."""
 
 
-def find_agent(pane: Pane) -> tuple[Runtime, Process] | None:
-    for pid in processes.family(pane.pid):
-        if (runtime := runtimes.of_process(processes.argv(pid))) and (process := Process.of(pid)):
-            return runtime, process
-    return None
+@dataclass
+class Composer:
+    """The input box of an agent that is at rest, and the screen that shows it."""
+
+    screen: Screen
+    view: View
+    draft: str
 
 
-def pane_folder(repo: Repo, launch: str) -> Path:
-    return state_dir(repo).joinpath("panes", launch)
-
-
-def launch_of(listed: Listed) -> str | None:
-    """The name of the pane's folder, if we launched it."""
-    found = re.search(r"/dispatch-ticket/panes/([0-9a-f]+)/start", listed.start_command)
-    return found[1] if found else None
-
-
-def summary(dialog: Dialog) -> str:
-    """Return its kind and its words. They come from the screen, so this is not for the audit log."""
-    return f"{_kind(dialog)} ({_excerpt(dialog)})"
-
-
-def _kind(dialog: Dialog) -> str:
-    return "dialog" if dialog.kind is DialogKind.OTHER else f"{dialog.kind} dialog"
-
-
-def _excerpt(dialog: Dialog) -> str:
-    return " ".join(dialog.text.split())[:300]
-
-
-class Seat(NamedTuple):
+@dataclass
+class AgentPane:
     runtime: Runtime
     pane: Pane
     process: Process
-    agent: Agent
+    pane_dir: Path | None  # If we launched it.
 
     @classmethod
-    def of(cls, repo: Repo, marker: Marker) -> "Seat":
-        assert marker.runtime and marker.pane and marker.agent, "a turn is recorded only once its agent is"
-        hooks = pane_folder(repo, marker.launch) if marker.launch else None
-        return cls(runtimes.named(marker.runtime), marker.pane, marker.agent, Agent(marker.agent.pid, hooks))
+    def of(cls, repo: Repo, marker: Marker) -> "AgentPane":
+        """Return the agent that a marker records. Every dispatch that has a turn has one."""
+        assert marker.runtime and marker.pane and marker.agent
+        folder = pane_dir(repo, marker.pane_dir_name) if marker.pane_dir_name else None
+        return cls(registry.named(marker.runtime), marker.pane, marker.agent, folder)
+
+    @classmethod
+    def find(cls, pane: Pane, folder: Path | None = None) -> "AgentPane | None":
+        """Return the known agent that runs in a pane, directly or under a shell or a wrapper."""
+        for pid in processes.family(pane.pid):
+            runtime = registry.of_process(processes.argv(pid))
+            process = Process.of(pid) if runtime else None
+            if runtime and process:
+                return cls(runtime, pane, process, folder)
+        return None
 
     def __str__(self) -> str:
         return f"{self.runtime.title} in pane {self.pane.id}"
 
+    @property
+    def agent(self) -> Agent:
+        return Agent(self.process.pid, self.pane_dir)
+
+    @property
+    def attach(self) -> str:
+        """The command that takes a person to the pane, as a message quotes it."""
+        return f"`{self.pane.attach_command()}`"
+
+    @property
+    def record_lag_s(self) -> float:
+        return self.runtime.quirks.record_lag_s
+
+    @property
+    def drift_advice(self) -> str:
+        """What to say when its record lacks something that it should hold."""
+        return (
+            f"Its version may have stopped writing what we read (tested: {self.runtime.tested_version}); "
+            "run `dispatch-ticket doctor`"
+        )
+
     def is_alive(self) -> bool:
-        own_pane = self.pane.pid == self.process.pid
-        return self.process.is_alive() and (own_pane or self.pane.pid in processes.lineage(self.process.pid))
+        if not self.process.is_alive():
+            return False
+        return self.pane.pid in processes.lineage(self.process.pid)
 
     def look(self) -> Screen:
         if screen := self.pane.look():
@@ -99,56 +106,77 @@ class Seat(NamedTuple):
             raise Gone(f"{self} is out of reach, since the socket {self.pane.socket} was deleted; {remedy}")
         raise Gone(f"pane {self.pane.id} is gone")
 
-    def encode(self, text: str) -> Encoded:
-        return self.runtime.encode_for(self.agent, text)
+    def view(self) -> View:
+        return self.runtime.view(self.look())
 
     def whole_frame(self) -> Screen:
-        return self.runtime.whole_frame(self.look, _FRAME_S)
+        return whole_frame(self.runtime.view, self.look, _FRAME_S)
+
+    def keys(self, screen: Screen | None = None) -> Keys:
+        return self.runtime.input.keys(screen or self.look())
+
+    def encode(self, text: str) -> Encoded:
+        return self.runtime.input.encode(text, self.agent)
+
+    def folder(self) -> Path | None:
+        return self.runtime.record.folder(self.agent)
+
+    def mark(self) -> Cursor:
+        """Return a cursor at the present end of the agent's record."""
+        cursor: Cursor = self.runtime.record.mark(self.agent)
+        return cursor
+
+    def load_cursor(self, stored: str) -> Cursor:
+        """Return the cursor that a turn holds."""
+        record = self.runtime.record
+        fields = json.loads(stored)
+        if "format" not in fields:
+            fields = record.upgrade_cursor(fields)
+        cursor: Cursor = codec.convert(fields, record.cursor_type)
+        return cursor
 
     def activity(self, cursor: Cursor, screen: Screen | None = None) -> Activity:
-        return self.runtime.activity(self.agent, cursor, lambda: screen or self.look())
+        return self.runtime.record.activity(self.agent, cursor, lambda: screen or self.look())
 
     def is_running(self, cursor: Cursor) -> bool:
         return self.activity(cursor).doing.in_turn
 
     def check_listening(self) -> None:
-        """Keys would reach the agent, not a shell."""
+        """Raise unless keys would reach the agent, and not a shell."""
         if not self.is_alive():
             raise Gone(f"{self} has exited")
-        if processes.is_stopped(self.process.pid) or not processes.has_terminal(
-            self.process.pid, self.pane.pid
-        ):
+        pid = self.process.pid
+        if processes.is_stopped(pid) or not processes.has_terminal(pid, self.pane.pid):
             raise PaneNotReady(
                 f"{self} is stopped or in the background; bring it back with `fg`, then try again"
             )
 
-    def composer(self, cursor: Cursor) -> tuple[Screen, View, str]:
-        """The screen, its composer and the draft there, provided that the agent is at rest with no dialog."""
+    def composer(self, cursor: Cursor) -> Composer:
+        """Return the composer. Raises unless the agent is at rest, with no dialog."""
         screen = self.whole_frame()
-        view, activity = self.runtime.view(screen), self.activity(cursor, screen)
+        view = self.runtime.view(screen)
+        activity = self.activity(cursor, screen)
         if not self.process.is_alive():
             raise Gone(f"{self} has exited")
-        attach = f"`{self.pane.attach_command()}`"
         if dialog := activity.dialog or view.dialog:
-            raise InDialog(
-                f"{self} shows a {_kind(dialog)}; a person answers it after {attach}", output=_excerpt(dialog)
-            )
+            advice = f"a person answers it after {self.attach}"
+            raise InDialog(f"{self} shows a {dialog.name}; {advice}", output=dialog.excerpt)
         if activity.doing.in_turn:
             raise PaneNotReady(
                 f"{self} is in a turn; `wait` for it, `interrupt` it, or add --when-ready SECONDS"
             )
-        young = time.time() - self.process.started < _START_UP_S
         if view.draft is None:
-            raise (Starting if young else PaneNotReady)(f"{self} shows no composer; see why with {attach}")
+            raise self._not_ready(f"{self} shows no composer; see why with {self.attach}")
         if activity.doing is Doing.UNKNOWN:
-            raise (Starting if young else PaneNotReady)(f"{self} does not report its state. {self.drift()}")
-        return screen, view, view.draft
+            raise self._not_ready(f"{self} does not report its state. {self.drift_advice}")
+        return Composer(screen, view, view.draft)
 
-    def leave_to_person(self, dialog: Dialog) -> str:
-        return f"{summary(dialog)}; a person answers it after `{self.pane.attach_command()}`"
+    def _not_ready(self, message: str) -> PaneNotReady:
+        is_young = time.time() - self.process.started < _START_UP_S
+        return Starting(message) if is_young else PaneNotReady(message)
 
-    def drift(self) -> str:
-        return (
-            f"Its version may have stopped writing what we read (tested: {self.runtime.tested_version}); "
-            "run `dispatch-ticket doctor`"
-        )
+
+def pane_dir_name_of(listed: Listed) -> str | None:
+    """Return the name of a pane's folder, if we launched it."""
+    found = re.search(r"/dispatch-ticket/panes/([0-9a-f]+)/start", listed.start_command)
+    return found[1] if found else None

@@ -2,226 +2,184 @@
 
 import contextlib
 import time
-from functools import partial
 
 from dispatcher.model.errors import PaneNotReady
-from dispatcher.runtimes.base import ENTER, LOCAL_COMMANDS, Cursor, Encoded, View, pasted
-from dispatcher.store.ledger import Stage, State, Turn
+from dispatcher.model.states import Stage, State
+from dispatcher.model.turn import Progress, Turn
+from dispatcher.runtimes.protocol import Cursor
+from dispatcher.runtimes.terminal import ENTER, LOCAL_COMMANDS, pasted
+from dispatcher.runtimes.values import View
+from dispatcher.store import codec
 from dispatcher.system.polling import poll
 from dispatcher.turns import composer
-from dispatcher.turns.agent_pane import Gone, InDialog, Seat
 from dispatcher.turns.drafts import Holds, holds
-from dispatcher.turns.observe import left_no_record
-from dispatcher.turns.progress import Progress, advance
-from dispatcher.turns.recorder import Tracker
+from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.turns.step import left_no_record
+from dispatcher.turns.stop import stop
+from dispatcher.turns.submit import MOST_ENTERS, RECEIPT_TIMEOUT_S, may_submit, shows_whole
 
-RECEIPT_TIMEOUT_S = 20.0
 # Compacting has no receipt until the model has summed the conversation up.
 _LOCAL_RECEIPT_TIMEOUT_S = 300.0
-_MOST_ENTERS = 3
 _ENTER_TAKEN_S = 0.25
 
 
-def make_way(seat: Seat, text: str, leftover: str | None = None) -> Cursor:
-    """Check that the pane can take `text`, clear our `leftover` from it, and mark the record's end."""
-    ours = seat.encode(leftover) if leftover else None
-
-    def inspect() -> tuple[Cursor, View]:
-        cursor = seat.runtime.mark(seat.agent)
-        return cursor, composer.inspect(seat, cursor, ours, seat.encode(text))
-
-    cursor, view = composer.when_ready(inspect, seat.runtime.false_busy_s, start_up=0)
-    composer.empty(seat, cursor, view, ours)
-    return cursor
-
-
-def _whole(seat: Seat, cursor: Cursor, ours: Encoded) -> View | None:
-    _, view, _ = seat.composer(cursor)
-    return view if holds(view, ours) is Holds.WHOLE else None
-
-
-def _may_submit(seat: Seat, cursor: Cursor, ours: Encoded, patience: float) -> bool:
-    """Enter goes only to a composer that shows our whole text: anywhere else it could approve or quit."""
-    drawn_by = time.monotonic() + composer.ECHO_S
-
-    def shown() -> View | None:
-        try:
-            return _whole(seat, cursor, ours)
-        except (Gone, InDialog):
-            raise
-        except PaneNotReady:
-            # An agent may turn busy with no turn, as when it starts its tool servers. Our text waits.
-            if time.monotonic() < drawn_by or holds(seat.runtime.view(seat.look()), ours) is Holds.WHOLE:
-                return None
-            raise
-
-    with contextlib.suppress(PaneNotReady):
-        if not poll(shown, max(patience, composer.ECHO_S)):
-            return False
-        guard = seat.runtime.paste_guard_s
-        return not (guard and poll(lambda: not _whole(seat, cursor, ours), guard))
-    return False
-
-
-def clear_conversation(seat: Seat) -> None:
-    """`/clear`, before a dispatch has a turn to record it in. Repeating it does no harm."""
-    progress, ours = Progress(make_way(seat, "/clear", leftover="/clear")), seat.encode("/clear")
-
-    def cleared() -> bool:
-        nonlocal progress
-        progress, _ = advance(seat, progress, lambda: "/clear")
-        return progress.received and not progress.fault and progress.end is not None
-
-    def answered(before: View) -> bool:
-        if cleared():
-            return True
-        view = seat.runtime.view(seat.look())
-        return view.enter_swallowed and view != before
-
-    seat.pane.write(pasted(*ours.pieces))
-    for _ in range(_MOST_ENTERS):
-        if not _may_submit(seat, progress.cursor, ours, RECEIPT_TIMEOUT_S):
-            break
-        shown = seat.runtime.view(seat.look())
-        seat.pane.write(ENTER)
-        if not poll(partial(answered, shown), RECEIPT_TIMEOUT_S):
-            break
-        if cleared():
-            return
-    raise PaneNotReady(f"{seat} did not clear its conversation; see why with `{seat.pane.attach_command()}`")
-
-
 class Delivery:
-    """Of one turn whose intent is recorded. The caller holds the dispatch's lock."""
+    """The typing of one turn whose intent is recorded. The caller holds the dispatch's lock."""
 
-    def __init__(self, tracker: Tracker, turn: Turn, receipt_timeout: float | None = None) -> None:
-        self.tracker, self.turn, self.seat = tracker, turn, tracker.seat
-        self.ours: Encoded = self.seat.encode(tracker.text(turn))
-        usual = _LOCAL_RECEIPT_TIMEOUT_S if self.ours.command in LOCAL_COMMANDS else RECEIPT_TIMEOUT_S
-        self.timeout = usual if receipt_timeout is None else receipt_timeout
-        self._submitted = False
+    def __init__(self, recorder: TurnRecorder, turn: Turn, receipt_timeout: float | None = None) -> None:
+        self.recorder = recorder
+        self.turn = turn
+        self._agent = recorder.agent
+        self._text = recorder.text(turn)
+        self._ours = self._agent.encode(self._text)
+        if receipt_timeout is None:
+            is_local = self._ours.command in LOCAL_COMMANDS
+            receipt_timeout = _LOCAL_RECEIPT_TIMEOUT_S if is_local else RECEIPT_TIMEOUT_S
+        self._timeout = receipt_timeout
+        self._expects_receipt = False
+        self._swallowed_at: list[View] = []  # The composer, each time that it swallowed an Enter.
 
     @property
-    def cursor(self) -> Cursor:
-        return Progress.load(self.turn.progress).cursor
+    def _cursor(self) -> Cursor:
+        return self.recorder.cursor(self.turn)
 
     def paste(self) -> None:
         self._reach(Stage.PASTE)
-        self.seat.pane.write(pasted(*self.ours.pieces))
-
-    def _reach(self, stage: Stage) -> None:
-        self.turn = self.tracker.ledger.update(self.turn, stage=stage, typed_at=time.time())
+        self._agent.pane.write(pasted(*self._ours.pieces))
 
     def submit(self, hold_back: bool = False) -> None:
-        if _may_submit(self.seat, self.cursor, self.ours, self.timeout) and not hold_back:
+        """Press Enter once the composer shows the whole text. With `hold_back`, only wait for that."""
+        if may_submit(self._agent, self._cursor, self._ours, self._timeout) and not hold_back:
             self._reach(Stage.SUBMIT)
-            self.seat.pane.write(ENTER)
-            self._submitted = True
+            self._agent.pane.write(ENTER)
+            self._expects_receipt = True
 
-    def run(self, hold_back: bool = False) -> Turn:
-        try:
-            self.paste()
-            self.submit(hold_back)
-        finally:
-            self.watch()
-        return self.await_receipt()
+    def _reach(self, stage: Stage) -> None:
+        def change(turn: Turn) -> None:
+            turn.stage = stage
+            turn.typed_at = time.time()
 
-    def finish(self) -> Turn:
-        self.watch()
-        return self.await_receipt()
+        self.turn = self.recorder.amend(self.turn.number, change)
 
-    def watch(self, after: int | None = None) -> None:
-        self.turn = self.tracker.ensure_watcher(self.turn, after)
+    def await_receipt(self) -> None:
+        """Wait until the record shows the text. A turn whose text arrived altered is stopped."""
+        if not (self._expects_receipt and self._receipt_arrives()):
+            self._has_receipt(announce_stall=True)
+        progress = self.turn.progress
+        if progress.received and progress.fault:
+            with contextlib.suppress(PaneNotReady):
+                stop(self._agent, self._cursor)
 
-    def await_receipt(self) -> Turn:
-        """The turn, stalled if no receipt came in time. One that arrived wrongly is stopped."""
-        swallowed: list[View] = []
+    def _receipt_arrives(self) -> bool:
         next_look = time.monotonic() + _ENTER_TAKEN_S
 
-        def received() -> bool:
+        def has_arrived() -> bool:
             nonlocal next_look
-            if not self.tracker.is_due(longest=0.2):
+            if not self.recorder.news.is_due(longest_pause=0.2):
                 return False
             if self._has_receipt():
                 return True
-            if time.monotonic() > next_look and not self.tracker.seen.progress.taken:
+            if time.monotonic() > next_look and not self.turn.progress.taken:
                 with contextlib.suppress(PaneNotReady):
-                    self._follow_enter(swallowed)
+                    self._follow_enter()
                 next_look = time.monotonic() + _ENTER_TAKEN_S
             return False
 
-        if not (self._submitted and poll(received, self.timeout, longest_pause=0.01)):
-            self._has_receipt(announce_stall=True)
-        progress = self.tracker.seen.progress
-        if progress.received and progress.fault:
-            with contextlib.suppress(PaneNotReady):
-                composer.stop(self.seat, progress.cursor)
-        return self.turn
-
-    def _follow_enter(self, swallowed: list[View]) -> None:
-        """See what became of our Enter: repeat it if the agent says it was swallowed, or note it as taken."""
-        view = self.seat.runtime.view(self.seat.look())
-        found = holds(view, self.ours)
-        just_now = time.time() - self.turn.typed_at < self.seat.runtime.record_lag_s
-        if found is Holds.NOTHING and view.draft is not None and just_now and self.turn.stage is Stage.SUBMIT:
-            self.tracker.amend(lambda progress: progress._replace(taken=True))
-        elif found is Holds.WHOLE and view.enter_swallowed and view not in swallowed:
-            swallowed.append(view)
-            if len(swallowed) < _MOST_ENTERS:
-                self.submit()
+        return poll(has_arrived, self._timeout, longest_pause=0.01)
 
     def _has_receipt(self, announce_stall: bool = False) -> bool:
-        number, self.turn = self.turn.number, self.tracker.refresh(announce_stall)
+        number = self.turn.number
+        self.turn = self.recorder.record(announce_stall)
         return self.turn.state is not State.STALLED or self.turn.number != number
+
+    def _follow_enter(self) -> None:
+        """See what became of our Enter: note that it was taken, or repeat it if the agent swallowed it."""
+        view = self._agent.view()
+        found = holds(view, self._ours)
+        if found is Holds.NOTHING and view.draft is not None and self._was_just_submitted():
+            self.turn = self.recorder.amend(self.turn.number, _note_taken)
+        elif found is Holds.WHOLE and view.enter_swallowed and view not in self._swallowed_at:
+            self._swallowed_at.append(view)
+            if len(self._swallowed_at) < MOST_ENTERS:
+                self.submit()
+
+    def _was_just_submitted(self) -> bool:
+        is_recent = time.time() - self.turn.typed_at < self._agent.record_lag_s
+        return self.turn.stage is Stage.SUBMIT and is_recent
+
+    def withdraw(self) -> None:
+        """Take the text out of the composer again, if that can be done safely."""
+        composer.withdraw(self._agent, self._cursor, self._ours)
 
     def redo(self) -> None:
         """Type what is missing of a stalled turn, if that can be told. See "Exactly once" in the docs."""
         if self.turn.stage is Stage.INTENT:
-            cursor = make_way(self.seat, self.tracker.text(self.turn))
-            with self.tracker.recording():
-                self.turn = self.tracker.ledger.update(self.turn, progress=Progress(cursor)._asdict())
-        elif self.tracker.seen.underway and self._receipt_comes(self.timeout):
+            self._start_afresh()
             return
-        else:
-            missing = self._missing()
-            if missing is None:
-                return
-            if missing is Holds.WHOLE:
-                self.submit()
-                return
-            composer.empty(
-                self.seat, self.cursor, composer.inspect(self.seat, self.cursor, self.ours), self.ours
-            )
+        if self.recorder.outcome.underway and self._receipt_may_come():
+            return
+        found = self._what_is_in_the_composer()
+        if found is None:
+            return
+        if found is not Holds.WHOLE:
+            view = composer.inspect(self._agent, self._cursor, self._ours)
+            composer.empty(self._agent, self._cursor, view, self._ours)
+            self.paste()
+        self.submit()
+
+    def _start_afresh(self) -> None:
+        cursor = composer.prepare_composer(self._agent, self._text)
+
+        def change(turn: Turn) -> None:
+            turn.cursor = codec.encode(cursor)
+            turn.progress = Progress()
+
+        self.turn = self.recorder.amend(self.turn.number, change)
         self.paste()
         self.submit()
 
-    def _receipt_comes(self, patience: float) -> bool:
-        """Wait while one may be on its way. True too if it still may: then nothing must be typed."""
+    def _receipt_may_come(self) -> bool:
+        """Wait while a receipt may be on its way. Returns whether it has come, or still may."""
 
-        def decided() -> bool:
-            return self._has_receipt() or not self.tracker.seen.underway
+        def is_decided() -> bool:
+            return self._has_receipt() or not self.recorder.outcome.underway
 
-        return not poll(decided, max(patience, self.seat.runtime.record_lag_s + 0.5)) or self._has_receipt()
+        patience = max(self._timeout, self._agent.record_lag_s + 0.5)
+        return not poll(is_decided, patience) or self._has_receipt()
 
-    def _missing(self) -> Holds | None:
-        """What the composer holds of our text, once that is certain; None to type nothing."""
-        found = holds(composer.inspect(self.seat, self.cursor, self.ours), self.ours)
-        unread_enter = self.turn.stage is Stage.SUBMIT and self.seat.runtime.enters_pile_up
-        if found is Holds.WHOLE and not unread_enter:
+    def _what_is_in_the_composer(self) -> Holds | None:
+        """Return what the composer holds of our text, once that is certain. None means: type nothing."""
+        found = self._inspect()
+        enter_may_be_unread = self.turn.stage is Stage.SUBMIT and self._agent.runtime.quirks.enters_pile_up
+        if found is Holds.WHOLE and not enter_may_be_unread:
             return found
         try:
-            # A slow agent, with our paste still unread, looks just like a cleared composer.
-            if not composer.echoes(self.seat, self.cursor, min(max(self.timeout, 1), composer.ECHO_S)):
-                return None
-            # Someone may have pressed Enter a moment ago, and the record trails.
-            if poll(
-                lambda: self._has_receipt() or _whole(self.seat, self.cursor, self.ours),
-                self.seat.runtime.record_lag_s,
-            ):
-                return None if self._has_receipt() else Holds.WHOLE
-            found = holds(composer.inspect(self.seat, self.cursor, self.ours), self.ours)
+            return self._once_the_agent_has_caught_up()
         except PaneNotReady:
-            self._submitted = True
+            self._expects_receipt = True  # It has just turned busy, as our text would make it.
             return None
-        silent = left_no_record(self.turn, self.tracker.seen.progress, self.seat.activity(self.cursor))
-        return None if silent or self.tracker.seen.underway or self._has_receipt() else found
+
+    def _once_the_agent_has_caught_up(self) -> Holds | None:
+        # A slow agent, with our paste still unread, looks just like a cleared composer.
+        patience = min(max(self._timeout, 1), composer.ECHO_S)
+        if not composer.echoes(self._agent, self._cursor, patience):
+            return None
+
+        # Someone may have pressed Enter a moment ago, and the record trails.
+        def has_turned_up() -> bool:
+            return self._has_receipt() or shows_whole(self._agent, self._cursor, self._ours)
+
+        if poll(has_turned_up, self._agent.record_lag_s):
+            return None if self._has_receipt() else Holds.WHOLE
+        found = self._inspect()
+        ran_in_silence = left_no_record(self.turn, self._agent.activity(self._cursor))
+        if ran_in_silence or self.recorder.outcome.underway or self._has_receipt():
+            return None
+        return found
+
+    def _inspect(self) -> Holds:
+        return holds(composer.inspect(self._agent, self._cursor, self._ours), self._ours)
+
+
+def _note_taken(turn: Turn) -> None:
+    turn.progress.taken = True

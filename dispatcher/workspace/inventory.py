@@ -8,7 +8,8 @@ import stat
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from dispatcher.store.files import state_dir, state_folder, write_whole
+from dispatcher.store.folders import state_dir, state_folder
+from dispatcher.system.files import write_whole
 from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import strays
 from dispatcher.workspace.gitdirs import GitDir

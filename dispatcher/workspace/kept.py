@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
-from dispatcher.store.files import state_dir, state_folder
+from dispatcher.store.folders import state_dir, state_folder
 from dispatcher.system.git import Repo, git, git_text
 from dispatcher.workspace import folders
 from dispatcher.workspace.strays import HOLDERS

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from dispatcher.store.files import write_whole
+from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo, git_maybe
 
 _PATHS = r"^submodule\..*\.path$"

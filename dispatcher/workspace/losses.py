@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from dispatcher.hooks.fence import linked_worktrees
-from dispatcher.store.markers import UNREADY, Marker
+from dispatcher.store.markers import Marker
 from dispatcher.system.git import GitError, Repo
+from dispatcher.system.linked_worktrees import linked_worktrees
 from dispatcher.workspace import folders, strays, worktrees
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.inventory import Inventory
@@ -66,7 +66,7 @@ def _check_removable(repo: Repo, marker: Marker, git_dir: GitDir | None) -> None
     if not git_dir:
         return
     # git itself locks a worktree while adding it, and writes the index last.
-    if UNREADY in marker.made and not (git_dir.path / "index").exists():
+    if not marker.worktree_is_ready and not (git_dir.path / "index").exists():
         raise Obstacle(Cause.HALF_MADE, "it was never checked out whole")
     if (git_dir.path / "locked").exists():
         raise Obstacle(Cause.LOCKED, "it is locked", "run `git worktree unlock` on it")
@@ -97,7 +97,7 @@ def _survey(repo: Repo, worktree: Path, git_dir: GitDir | None) -> Survey | None
 
 def own_strays(repo: Repo, marker: Marker, git_dir: GitDir) -> strays.Strays:
     start, branch = marker.start_commit, marker.branch
-    branch_goes = branch and "branch" in marker.made and worktrees.branch_tip(repo, branch) == start
+    branch_goes = branch and marker.created.branch and worktrees.branch_tip(repo, branch) == start
     return strays.of_worktree(repo, git_dir, [start] if start else [], branch if branch_goes else None)
 
 

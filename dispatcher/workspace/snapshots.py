@@ -33,6 +33,7 @@ _QUIET = {
     "core.safecrlf": "false",
     "core.splitIndex": "false",
     "index.sparse": "false",
+    "core.filesRefLockTimeout": "5000",  # Two processes may see a turn end at once.
 }
 _IDENTITY = {"user.name": "dispatch-ticket", "user.email": "dispatch-ticket@localhost"}
 

@@ -5,11 +5,12 @@ import os
 import subprocess
 from pathlib import Path
 
-from dispatcher.hooks.fence import linked_worktrees
 from dispatcher.model.errors import BadInput
-from dispatcher.store.files import locked, write_whole
+from dispatcher.store.locks import locked
 from dispatcher.system import processes
+from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo, environment, git, git_maybe, git_text
+from dispatcher.system.linked_worktrees import linked_worktrees
 from dispatcher.workspace import folders
 from dispatcher.workspace.gitdirs import GitDir
 

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from dispatcher.runtimes.base import size_of
+from dispatcher.system.json_files import size_of
 from dispatcher.system.polling import poll
 
 PATIENCE_S = 60

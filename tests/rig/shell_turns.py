@@ -5,10 +5,11 @@ import subprocess
 
 from dispatcher.checks import verify
 from dispatcher.checks.worklog import WorkLog
-from dispatcher.store.ledger import Ledger, State, Turn
-from dispatcher.store.markers import Marker
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.markers import Created, Marker
 from dispatcher.system.git import Repo
-from dispatcher.turns.progress import Progress
 from dispatcher.workspace.branches import find_target
 
 GIT_CONFIG = """\
@@ -61,7 +62,7 @@ class ShellTurns:
             footprint=tuple(footprint),
             shared_paths=(),
             target=find_target(self.main, base, base_commit),
-            made=() if solo else ("worktree",),
+            created=Created(worktree=not solo),
             **fields,
         )
         self.worklog = WorkLog(self.repo, self.ledger, self.marker)
@@ -74,13 +75,13 @@ class ShellTurns:
         else:
             start = self.worklog.next_start(self.turn)
         number = self.turn.number + 1 if self.turn else 1
-        turn = Turn(self.marker.token, number, self.marker.id, Progress({})._asdict(), state=State.WORKING)
-        self.turn = self.worklog.add_turn(turn, "Go on.", start)
+        self.turn = Turn(self.marker.token, number, self.marker.id, cursor="", state=State.WORKING)
+        self.worklog.put_start(self.turn, start)
 
     def end(self):
         """Return what the turn fell short in, or "" if it is done. `work` has the details."""
-        self.work = self.worklog.at_end(self.turn, Progress({}))
-        self.turn = self.turn._replace(state=State.DONE)
+        self.work = self.worklog.at_end(self.turn)
+        self.turn.state = State.DONE
         baseline = self.worklog.start(self.turn).baseline
         return "; ".join(verify.shortfalls(self.repo, self.ledger, self.marker, baseline, self.work))
 

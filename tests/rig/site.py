@@ -5,10 +5,11 @@ import subprocess
 from pathlib import Path
 
 from dispatcher import close
-from dispatcher.lifecycle.context import open_desk
+from dispatcher.lifecycle import teardown
+from dispatcher.lifecycle.context import open_context
 from dispatcher.lifecycle.prepare import prepare_worktree
 from dispatcher.project import Project
-from dispatcher.store import markers
+from dispatcher.store import marker_files, markers
 
 ID = "builder-t-1"
 GIT_CONFIG = '[user]\nname = Test\nemail = test@example.invalid\n[protocol "file"]\nallow = always\n'
@@ -59,24 +60,25 @@ class Site:
             write(self.main / ".dispatch/config.yaml", f"setup: |\n  {setup}\n")
         project = Project.load(self.main)
         self.repo = project.repo
-        with open_desk(self.repo) as desk:
-            fields |= {"ledger": desk.ledger.serial(), "start_commit": self.git("rev-parse main")}
+        with open_context(self.repo) as context:
+            fields |= {"ledger": context.ledger.serial(), "start_commit": self.git("rev-parse main")}
         self.marker = markers.Marker(ID, os.urandom(8).hex(), str(self.worktree), branch="t-1", **fields)
 
-        def amend(**changes):
-            self.marker = markers.write(self.repo, self.marker._replace(**changes))
-            return self.marker
-
-        prepare_worktree(project, self.marker, amend)
-        amend(made=self.marker.made_ready())
+        prepare_worktree(project, self.marker)
+        self.marker.worktree_is_ready = True
+        markers.save(self.repo, self.marker)
         return self.worktree
 
     def close(self, force=False):
         (closing,) = close(ID, force=force, cwd=self.main)
         return closing.rescue
 
+    def roll_back(self):
+        with open_context(self.repo) as context:
+            return teardown.roll_back(context, self.marker)
+
     def is_claimed(self):
-        return markers.live_ids(self.repo) == [ID]
+        return marker_files.live_ids(self.repo) == [ID]
 
     def bytes_under_refs(self):
         """Return the content of every object that a ref reaches."""

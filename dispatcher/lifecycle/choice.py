@@ -1,0 +1,59 @@
+"""Which agent CLI a launch runs, and with which of the role's settings."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dispatcher.model.errors import BadInput
+from dispatcher.project import Role
+from dispatcher.runtimes import registry
+from dispatcher.runtimes.protocol import Runtime
+
+_DEFAULT_RUNTIME = "claude"
+
+
+@dataclass
+class Choice:
+    runtime: Runtime
+    executable: str
+    model: str | None = None
+    effort: str | None = None
+    args: Sequence[str] = ()
+    warnings: list[str] = field(default_factory=list)
+
+
+def choose(role: Role | None, asked: str | None) -> Choice:
+    """Return the runtime that was asked for, else the role's, else the role's fallback."""
+    names = _candidates(role, asked)
+    first = registry.named(names[0])
+    for name in names:
+        runtime = registry.named(name)
+        executable = shutil.which(runtime.executable)
+        if not executable:
+            continue
+        choice = Choice(runtime, os.path.abspath(executable))
+        if role:
+            settings = role.launch(runtime.name)
+            choice.model = settings.model
+            choice.effort = settings.effort
+            choice.args = settings.args
+        if runtime is not first:
+            choice.warnings.append(
+                f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"
+            )
+        choice.warnings += runtime.launcher.cautions(choice.args)
+        return choice
+    raise BadInput(
+        f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"
+    )
+
+
+def _candidates(role: Role | None, asked: str | None) -> list[str]:
+    if asked:
+        return [asked]
+    if not role:
+        return [_DEFAULT_RUNTIME]
+    if role.fallback_runtime:
+        return [role.runtime, role.fallback_runtime]
+    return [role.runtime]

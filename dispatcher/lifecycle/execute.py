@@ -1,0 +1,175 @@
+"""`execute`: carry out a plan. With `send_brief`, these are the eight steps of a `send`."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from dispatcher.brief.load import Source
+from dispatcher.brief.text import with_owned_elsewhere
+from dispatcher.checks.worklog import Start, WorkLog
+from dispatcher.lifecycle import claims, fresh, launch, prepare, watchers
+from dispatcher.lifecycle.admit import admit
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.fence_config import note_agent
+from dispatcher.lifecycle.follow_up import conclude
+from dispatcher.lifecycle.new_turns import record_intent
+from dispatcher.lifecycle.plan import Options, Plan, plan
+from dispatcher.model.claim import Claim
+from dispatcher.model.dispatch import Dispatch
+from dispatcher.project import Project
+from dispatcher.runtimes.protocol import Cursor
+from dispatcher.store import audit, marker_files, markers
+from dispatcher.store.markers import Marker
+from dispatcher.turns import composer
+from dispatcher.turns.agent_pane import AgentPane
+from dispatcher.turns.deliver import Delivery
+from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.turns.submit import clear_conversation
+from dispatcher.workspace.branches import find_target
+
+
+@dataclass
+class Company:
+    """The other briefs that are being sent at the same time, as in a fleet."""
+
+    claims: Sequence[Claim] = ()  # They may not be live yet.
+    is_called_off: Callable[[], bool] = lambda: False  # Ctrl-C does not reach a sender in a thread.
+
+
+@dataclass
+class _Readied:
+    agent: AgentPane
+    cursor: Cursor | None  # None if the agent needs a person before it can take the text.
+    start: Start | None = None  # The first snapshot, if it could be taken while the agent started.
+    warnings: list[str] = field(default_factory=list)
+
+
+def send_brief(context: Context, project: Project, source: Source, options: Options) -> Dispatch:
+    context.check_writable()
+    claims.undo_every_stale(context)
+    # 1. Read the brief, and resolve the pane's name.
+    # 2. Run the gate.
+    with claims.logging_refusal(context, brief=None):
+        planned = plan(context, project, source, options)
+    return execute(context, planned, Company())
+
+
+def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
+    with claims.logging_refusal(context, planned.brief):
+        marker = _marker_for(planned, overridden=admit(planned))
+        # 3. Write the marker. Until the claim stands, any failure undoes all that it lists.
+        with claims.claim(context, planned.project, planned.brief, marker) as claim:
+            # 4. Check the pane, or make worktree and pane and launch the agent.
+            readied = (
+                _ready_named_pane(planned, marker) if planned.pane else _launch(context, planned, marker)
+            )
+            # 5. Record the intent, and paste.
+            delivery = _record_intent(context, planned, marker, readied, company)
+            claim.stands = True
+            try:
+                if readied.cursor:
+                    delivery.paste()
+                    # 6. Submit.
+                    delivery.submit(hold_back=not planned.options.submit)
+            finally:
+                # 7. Start the watcher, for a stalled turn too.
+                watchers.ensure(context.repo, context.ledger, delivery.turn)
+            # 8. Wait for the receipt.
+            delivery.await_receipt()
+            sent = conclude(context, delivery)
+    sent.warnings = (*_warnings(planned), *readied.warnings)
+    return sent
+
+
+def _warnings(planned: Plan) -> list[str]:
+    of_the_gate = [str(warning) for warning in planned.warnings]
+    return of_the_gate + [warning.message for warning in planned.launch_warnings]
+
+
+def _marker_for(planned: Plan, overridden: bool) -> Marker:
+    brief, project = planned.brief, planned.project
+    claim = brief.claim()
+    marker = Marker(
+        id=claim.id,
+        token=os.urandom(8).hex(),
+        worktree=str(planned.worktree),
+        ticket=claim.ticket,
+        branch=claim.branch,
+        footprint=claim.footprint,
+        output_path=claim.output_path,
+        quota=brief.quota,
+        role=brief.role.name if brief.role else None,
+        workspace=brief.workspace or project.repo.main.name,
+        base=brief.base,
+        base_commit=planned.base_commit,
+        start_commit=planned.start_commit,
+        overridden=overridden,
+    )
+    if brief.detached:
+        marker.shared_paths = ()
+    elif claim.footprint:
+        marker.shared_paths = tuple(project.config.shared_paths)
+    # Before `--fresh` moves a worktree that Base may be read in.
+    marker.target = find_target(project.repo.here, brief.base, planned.base_commit)
+    if planned.pane:
+        marker.pane = planned.pane.listed.pane
+    else:
+        launch.list_new_pane(marker, planned.options.socket)
+    return marker
+
+
+def _ready_named_pane(planned: Plan, marker: Marker) -> _Readied:
+    pane, options = planned.pane, planned.options
+    assert pane
+
+    def attempt() -> _Readied:
+        agent = pane.agent_for(planned.worktree, options.runtime)
+        # A `--fresh` that was killed may have left its `/clear` there.
+        leftover = "/clear" if options.fresh else None
+        return _Readied(agent, composer.prepare_composer(agent, planned.brief.text, leftover))
+
+    readied = composer.when_ready(attempt, options.when_ready)
+    if not options.fresh:
+        return readied
+    if planned.moves_worktree:
+        fresh.move_worktree(planned.project.repo, marker)
+    clear_conversation(readied.agent)
+    return composer.when_ready(attempt, composer.ECHO_S)
+
+
+def _launch(context: Context, planned: Plan, marker: Marker) -> _Readied:
+    assert planned.choice
+    untouched_commit = prepare.prepare_worktree(planned.project, marker)
+    agent = launch.start_agent(context.repo, marker, planned.choice, planned.options.socket)
+    readied = _Readied(agent, cursor=None, warnings=launch.fence_warnings(agent))
+    if not agent.runtime.quirks.edits_as_it_starts:
+        readied.start = WorkLog(context.repo, context.ledger, marker).first_start(untouched_commit)
+    readied.cursor = launch.await_composer(
+        agent, lambda: composer.prepare_composer(agent, planned.brief.text), planned.options.when_ready
+    )
+    return readied
+
+
+def _record_intent(
+    context: Context, planned: Plan, marker: Marker, readied: _Readied, company: Company
+) -> Delivery:
+    if company.is_called_off():
+        raise KeyboardInterrupt
+    note_agent(marker, readied.agent)
+    marker.worktree_is_ready = True
+    markers.save(context.repo, marker)
+    audit.record(
+        context.repo,
+        "dispatch",
+        marker.id,
+        pane=readied.agent.pane.id,
+        runtime=marker.runtime,
+        overridden=marker.overridden,
+        sha256=audit.digest(planned.brief.text),
+    )
+    others = {claim.id: claim for claim in (*company.claims, *marker_files.live_claims(context.repo))}
+    del others[marker.id]
+    text = with_owned_elsewhere(planned.brief.text, list(others.values()))
+    recorder = TurnRecorder(context.repo, context.ledger, marker)
+    turn = record_intent(recorder, text, readied.cursor or readied.agent.mark(), readied.start)
+    return Delivery(recorder, turn, planned.options.receipt_timeout)

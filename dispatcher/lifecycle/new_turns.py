@@ -1,0 +1,66 @@
+"""Recording a new turn, with the snapshot of its start."""
+
+import time
+
+from dispatcher.checks.worklog import Start, WorkLog
+from dispatcher.lifecycle.fence_config import write_fence_config
+from dispatcher.model.states import Stage, State
+from dispatcher.model.turn import Turn
+from dispatcher.runtimes.protocol import Cursor
+from dispatcher.store import codec
+from dispatcher.store.snapshots import Moment
+from dispatcher.turns.observation import Successor
+from dispatcher.turns.recorder import TurnRecorder
+
+
+def worklog_of(recorder: TurnRecorder) -> WorkLog:
+    return WorkLog(recorder.repo, recorder.ledger, recorder.marker)
+
+
+def record_intent(
+    recorder: TurnRecorder, text: str, cursor: Cursor, start: Start | None = None, gated: bool = True
+) -> Turn:
+    """Record a turn that we are about to type. The caller holds the dispatch's lock."""
+    marker = recorder.marker
+    worklog = worklog_of(recorder)
+    while True:
+        last = recorder.latest()
+        if last:
+            cursor.inherit(recorder.cursor(last))
+            start = worklog.next_start(last)
+        turn = Turn(marker.token, _number_after(last), marker.id, codec.encode(cursor), gated=gated)
+        if _add(recorder, turn, text, start or worklog.first_start()):
+            return turn
+
+
+def record_typed_turn(recorder: TurnRecorder, last: Turn, typed: Successor) -> None:
+    """Record a turn that began without us, unless another process has done so."""
+    turn = Turn(
+        last.token,
+        last.number + 1,
+        last.dispatch_id,
+        typed.cursor,
+        typed.progress,
+        gated=False,
+        stage=Stage.SUBMIT,
+        state=State.WORKING,
+    )
+    _add(recorder, turn, typed.text, worklog_of(recorder).late_start(last, typed.typed_at))
+
+
+def _number_after(last: Turn | None) -> int:
+    return last.number + 1 if last else 1
+
+
+def _add(recorder: TurnRecorder, turn: Turn, text: str, start: Start) -> bool:
+    """Store the turn. Returns False if another has taken its number meanwhile."""
+    ledger = recorder.ledger
+    turn.changed_at = time.time()
+    worklog_of(recorder).keep(turn, Moment.START, start.snapshot)
+    write_fence_config(recorder.repo, recorder.marker, turn)
+    with ledger.transaction():
+        if turn.number != _number_after(recorder.latest()):
+            return False
+        ledger.turns.add(turn, text)
+        ledger.snapshots.put(turn, Moment.START, start)
+    return True

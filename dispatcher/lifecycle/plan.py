@@ -1,0 +1,132 @@
+"""`plan`: every check that comes before a `send` makes anything. It changes nothing.
+
+`execute` carries a plan out, `send --dry-run` prints one, and `fleet` makes several together.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dispatcher import gate
+from dispatcher.brief.compile import Compiled, compile_brief
+from dispatcher.brief.load import Source
+from dispatcher.lifecycle import claims, fresh, named_pane, prepare
+from dispatcher.lifecycle.choice import Choice, choose
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.named_pane import NamedPane
+from dispatcher.model.errors import BadInput, Finding
+from dispatcher.project import Project
+
+
+@dataclass
+class Options:
+    """Those of `send`."""
+
+    pane: str | None = None
+    runtime: str | None = None
+    socket: str | None = None
+    fresh: bool = False
+    submit: bool = True
+    override: str | None = None
+    receipt_timeout: float | None = None
+    when_ready: float = 0
+
+
+@dataclass
+class Plan:
+    project: Project
+    brief: Compiled
+    options: Options
+    findings: list[Finding]  # With any, only a person's override lets the brief go.
+    warnings: list[Finding]
+    base_commit: str | None
+    start_commit: str | None
+    # Where it goes: to a pane that is there, or to an agent that will be launched.
+    pane: NamedPane | None = None
+    choice: Choice | None = None
+    launch_warnings: list[Finding] = field(default_factory=list)
+
+    @property
+    def worktree(self) -> Path:
+        assert self.brief.worktree, "no override waives the worktree"
+        return self.brief.worktree
+
+    @property
+    def moves_worktree(self) -> bool:
+        return self.options.fresh and self.worktree != self.project.repo.main
+
+    @property
+    def may_go(self) -> bool:
+        """Whether it has no findings, or only such as the override that was asked for may waive."""
+        if self.options.override is None:
+            return not self.findings
+        return all(gate.waivable(finding) for finding in self.findings)
+
+
+def plan(context: Context, project: Project, source: Source, options: Options) -> Plan:
+    """Check one brief. What the gate finds is in the plan; any other obstacle is raised."""
+    _check_options(options)
+    pane = None
+    place = None
+    if options.pane is not None:
+        pane = named_pane.resolve(project.repo, options.pane, options.socket)
+        if source.typed or options.fresh:
+            place = pane.place(options.fresh)
+    brief = compile_brief(source, project, place)
+    (planned,) = _gate(context, project, [brief], options, pane)
+    if planned.may_go:
+        _choose_runtime(planned)
+        check_worktree(planned)
+    return planned
+
+
+def plan_together(
+    context: Context, project: Project, briefs: Sequence[Compiled], options: Options
+) -> list[Plan]:
+    """Check briefs against each other too. Each plan still needs its `check_worktree`."""
+    plans = _gate(context, project, briefs, options, pane=None)
+    if all(planned.may_go for planned in plans):
+        for planned in plans:
+            _choose_runtime(planned)
+    return plans
+
+
+def _check_options(options: Options) -> None:
+    if options.fresh and options.pane is None:
+        raise BadInput("--fresh reuses a pane; add --pane, or leave it out to launch a new agent")
+    if options.override is not None and not options.override.strip():
+        raise BadInput("--override needs a reason, which goes on the record")
+
+
+def _gate(
+    context: Context, project: Project, briefs: Sequence[Compiled], options: Options, pane: NamedPane | None
+) -> list[Plan]:
+    live = claims.standing(context)
+    reports = gate.lint_many(briefs, project, [marker.claim() for marker in live], together=True)
+    plans = []
+    for brief, report in zip(briefs, reports, strict=True):
+        findings = [*report.findings, *claims.unfinished_findings(context, live, brief)]
+        if pane:
+            findings += claims.pane_findings(pane.listed.pane, live, brief)
+        warnings = list(report.warnings)
+        plans.append(
+            Plan(project, brief, options, findings, warnings, report.base_commit, report.start_commit, pane)
+        )
+    return plans
+
+
+def _choose_runtime(planned: Plan) -> None:
+    if not planned.pane:
+        planned.choice = choose(planned.brief.role, planned.options.runtime)
+        planned.launch_warnings += [Finding("runtime", warning) for warning in planned.choice.warnings]
+
+
+def check_worktree(planned: Plan) -> None:
+    """Raise if the brief's worktree cannot be made, used or moved."""
+    repo = planned.project.repo
+    if not planned.pane:
+        warnings = prepare.check_worktree(repo, planned.brief, planned.start_commit, planned.options.socket)
+        planned.launch_warnings += [Finding("worktree", warning) for warning in warnings]
+    # An agent that we are to wait for may yet commit.
+    elif planned.moves_worktree and not planned.options.when_ready and (planned.worktree / ".git").exists():
+        fresh.check_movable(repo, planned.worktree, planned.start_commit)

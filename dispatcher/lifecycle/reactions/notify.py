@@ -1,0 +1,33 @@
+"""When a turn changes: start the notifier, if the project has a `notify` command."""
+
+from dispatcher.lifecycle import watchers
+from dispatcher.model.errors import BadInput
+from dispatcher.model.events import Event
+from dispatcher.store.events import EVERY_DISPATCH
+from dispatcher.system import processes
+from dispatcher.system.git import Repo
+from dispatcher.turns.recorder import TurnRecorder
+
+# The notifier's name among the readers of events.
+NOTIFIER = "notifier"
+
+
+def react(recorder: TurnRecorder, event: Event) -> None:
+    try:
+        command = notify_command(recorder.repo)
+    except BadInput:
+        return  # The change is given once the config has been mended.
+    if command:
+        processes.detach(watchers.program(recorder.repo, "notifier"))
+        return
+    # So that a command which is set later is not given the past.
+    with recorder.ledger.unsynced():
+        recorder.ledger.events.advance(NOTIFIER, EVERY_DISPATCH, event.id)
+
+
+def notify_command(repo: Repo) -> str | None:
+    if not any(repo.main.glob(".dispatch/config.*")):
+        return None
+    from dispatcher.project import load_project_config  # It imports the YAML parser, which is slow.
+
+    return load_project_config(repo).notify

@@ -1,0 +1,145 @@
+"""Waiting until turns have ended or need someone."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.looking import current_turn, look
+from dispatcher.lifecycle.reports import report, report_closed, report_unsent
+from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
+from dispatcher.turns.recorder import Closed, TurnRecorder
+
+PARKED_AFTER_S = 120.0
+# The name of `wait` among the readers of events.
+_READER = "wait"
+_GLANCE_S = 0.004
+_LONGEST_PAUSE_S = 0.5
+
+
+@dataclass
+class Until:
+    """What a wait ends at."""
+
+    first: bool = False  # Any one dispatch being ready, and not all.
+    changed: bool = False  # A state that an earlier wait has reported does not count.
+    timeout: float | None = None
+    parked_after: float = PARKED_AFTER_S
+
+
+class _Waiter:
+    """The wait for one dispatch."""
+
+    def __init__(self, context: Context, recorder: TurnRecorder, until: Until) -> None:
+        self._context = context
+        self._recorder = recorder
+        self._until = until
+        self._turn: Turn | None = None
+        self._change_id = 0  # The event that brought the turn to its state.
+        self._is_closed = False
+        self.is_ready = False
+
+    @property
+    def changed_at(self) -> float:
+        return self._turn.changed_at if self._turn else 0
+
+    @property
+    def has_dropped_out(self) -> bool:
+        """Whether it was closed, with nothing to say of it: it was never sent, or its end has been told."""
+        return self._is_closed and not self.is_ready
+
+    def glance(self, is_last_chance: bool) -> None:
+        """Bring `is_ready` up to date, if there may be news."""
+        if self._is_closed:
+            return
+        if not is_last_chance and not self._recorder.news.is_due(_LONGEST_PAUSE_S):
+            return
+        try:
+            self.is_ready = self._look()
+        except Closed:
+            self._is_closed = True
+            turn = self._recorder.latest()
+            self._note(turn)
+            self.is_ready = turn is not None and not (turn.state.is_over and self._is_told(turn))
+
+    def _look(self) -> bool:
+        if not self._turn and not self._recorder.latest():
+            return self._has_lost_its_sender()
+        turn = current_turn(self._recorder)
+        self._note(turn)
+        if turn.state is State.WORKING or self._is_told(turn):
+            return False
+        if turn.state is State.PARKED:
+            return time.time() - turn.changed_at >= self._until.parked_after
+        if turn.state is State.STALLED:
+            return self._is_stalled_for_good()
+        return True
+
+    def _has_lost_its_sender(self) -> bool:
+        is_being_sent = self._context.is_held(self._recorder.marker.id)
+        self._recorder.reload_marker()
+        return not is_being_sent and not self._recorder.latest()
+
+    def _is_stalled_for_good(self) -> bool:
+        if self._recorder.outcome.underway or self._context.is_held(self._recorder.marker.id):
+            return False
+        turn = look(self._recorder, announce_stall=True)
+        self._note(turn)
+        return turn.state is State.STALLED and not self._recorder.outcome.underway
+
+    def _note(self, turn: Turn | None) -> None:
+        self._turn = turn
+        if turn:
+            self._change_id = self._context.ledger.events.last_change_id(turn)
+
+    def _is_told(self, turn: Turn) -> bool:
+        if not self._until.changed or not turn.announced:
+            return False
+        return self._context.ledger.events.position(_READER, turn.token) >= self._change_id
+
+    def result(self) -> Dispatch:
+        """Return the report, and mark its state as told."""
+        marker = self._recorder.marker
+        if not self._turn:
+            dispatch = report_unsent(self._context, marker)
+        elif self._is_closed:
+            dispatch = report_closed(self._context, marker, self._turn)
+        else:
+            dispatch = report(self._recorder, self._turn)
+        if self.is_ready:
+            with self._context.ledger.unsynced():
+                self._context.ledger.events.advance(_READER, marker.token, self._change_id)
+        dispatch.timed_out = not self.is_ready
+        return dispatch
+
+
+def wait_for(context: Context, recorders: Sequence[TurnRecorder], until: Until) -> list[Dispatch]:
+    deadline = math.inf if until.timeout is None else time.monotonic() + until.timeout
+    waiters = [_Waiter(context, recorder, until) for recorder in recorders]
+    while True:
+        is_late = time.monotonic() >= deadline
+        for waiter in waiters:
+            waiter.glance(is_last_chance=is_late)
+        waiters = [waiter for waiter in waiters if not waiter.has_dropped_out]
+        if not waiters:
+            raise Closed(recorders[0].marker.id)
+        ready = [waiter for waiter in waiters if waiter.is_ready]
+        if until.first and ready:
+            # The others stay untold, so the next wait with `changed` returns them.
+            earliest = min(ready, key=lambda waiter: waiter.changed_at)
+            return [earliest.result()]
+        if is_late or len(ready) == len(waiters):
+            return [waiter.result() for waiter in waiters]
+        time.sleep(_GLANCE_S * math.sqrt(len(waiters)))
+
+
+def wait_after(context: Context, sent: Dispatch) -> Dispatch:
+    """Do the `--wait` of a command that typed."""
+    if not sent.has_pane:
+        return sent
+    (ended,) = wait_for(context, [context.recorder_of(sent)], Until())
+    ended.warnings = sent.warnings
+    return ended

@@ -1,0 +1,24 @@
+"""Events: what happened to a dispatch, in order. `wait` and every reaction read them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dispatcher.model.dialogs import Dialog
+from dispatcher.model.states import State
+
+
+class EventKind(StrEnum):
+    CAME_TO_REST = "came-to-rest"  # By the agent's word the turn is done or parked. That is not verified yet.
+    CHANGED = "changed"  # The turn has a new state, or a new dialog.
+
+
+@dataclass
+class Event:
+    kind: EventKind
+    token: str  # That of its dispatch's marker.
+    turn: int
+    at: float
+    state: State
+    detail: str = ""
+    dialog: Dialog | None = None
+    id: int = 0  # Its place in the table of events, once it is stored.

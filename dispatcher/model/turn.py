@@ -1,0 +1,100 @@
+"""A turn: one text given to the agent, and all that is known of what came of it."""
+
+from dataclasses import dataclass, field
+
+from dispatcher.model.record_entries import Ended
+from dispatcher.model.states import Stage, State
+
+
+@dataclass
+class Verdict:
+    """A state, and why the turn is in it."""
+
+    state: State
+    detail: str = ""
+
+
+@dataclass
+class Verification:
+    """The check of the agent's work that must come before a turn is called `done` or `parked`."""
+
+    claimed: Verdict  # By the agent's word.
+    heard_at: float  # That of the progress when it was asked for. Later news needs a new one.
+    faults: list[str] | None = None  # None until it has been made.
+
+
+@dataclass
+class Progress:
+    """What the agent's record has said of one turn so far. It is stored, so each line is read once."""
+
+    heard_at: float = 0  # When we last found an entry: proof too that the record is being written.
+    taken: bool = False  # The text left the composer at our own Enter.
+    received: bool = False
+    local: bool = False  # The text is a command of the CLI's own, such as `/compact`.
+    fault: str = ""  # Why the turn failed at its delivery.
+    rejected: bool = False  # No turn ran.
+    unknown_command: bool = False
+    replied: bool = False
+    dropped: bool = False
+    reply: str | None = None
+    end: Ended | None = None
+    sealed: bool = False  # We ended it ourselves: nothing that the agent writes later is of this turn.
+    verification: Verification | None = None
+    verdict: Verdict | None = None  # What the turn closed with.
+
+    @property
+    def awaits_receipt(self) -> bool:
+        return not self.received and not self.rejected
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.end is not None and self.end.state is not State.DONE
+
+    @property
+    def conclusion(self) -> Verdict | None:
+        """The verdict, or until there is one, the agent's own word on how the turn ended."""
+        if self.verdict:
+            return self.verdict
+        if self.fault:
+            return Verdict(State.FAILED, self.fault)
+        if self.end:
+            return Verdict(self.end.state, self.end.detail)
+        return None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the turn's state is known, whatever the agent is doing now."""
+        return bool(self.verdict or self.fault or self.went_wrong)
+
+    @property
+    def returned(self) -> bool:
+        """Whether the agent no longer has the text: it says so, or was stopped before the model answered."""
+        if self.dropped and not self.fault:
+            return True
+        if self.verdict is None or self.verdict.state is not State.INTERRUPTED:
+            return False
+        return self.received and not self.replied and not self.end
+
+    def cut_short(self, detail: str) -> None:
+        """End the turn as interrupted, whatever the record goes on to say."""
+        self.end = Ended(State.INTERRUPTED, detail)
+        self.verdict = None
+        self.sealed = True
+
+
+@dataclass
+class Turn:
+    token: str  # That of its dispatch's marker.
+    number: int
+    dispatch_id: str
+    cursor: str  # Where reading the agent's record has come to, encoded. Only its runtime looks inside.
+    progress: Progress = field(default_factory=Progress)
+    gated: bool = True  # False if it was typed straight into the pane.
+    stage: Stage = Stage.INTENT
+    typed_at: float = 0
+    state: State = State.STALLED
+    detail: str = ""
+    announced: str = ""  # The last state, with its dialog, that counted as a change.
+    changed_at: float = 0
+    watcher_pid: int | None = None
+    revision: int = 0  # Counts its writes, so that a decision made on an old copy is never stored.

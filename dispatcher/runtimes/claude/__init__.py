@@ -1,0 +1,42 @@
+"""Claude Code. Its evidence: a status file for each process, and a transcript for each session."""
+
+import re
+from collections.abc import Sequence
+
+from dispatcher.runtimes.protocol import Runtime
+from dispatcher.runtimes.values import EditTool
+from dispatcher.system.processes import program_names
+
+_PROGRAM = r"(^|/)claude(\.exe)?$|/claude-code/cli\.js$|/claude/versions/[^/]+$"
+
+
+def is_process(argv: Sequence[str]) -> bool:
+    return any(re.search(_PROGRAM, name) for name in program_names(argv))
+
+
+RUNTIME = Runtime(
+    name="claude",
+    title="Claude Code",
+    executable="claude",
+    is_process=is_process,
+    tested_version="2.1.358",
+    install_command="npm install -g @anthropic-ai/claude-code",
+    shell_marks=(
+        "CLAUDECODE",
+        "CLAUDE_PID",
+        "CLAUDE_CODE_CHILD_NOTES_DIR",
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_EXECPATH",
+        "CLAUDE_CODE_MESSAGING_SOCKET",
+        "CLAUDE_CODE_MESSAGING_TOKEN",
+        "CLAUDE_CODE_SESSION_ATTENDED",
+        "CLAUDE_CODE_SESSION_ID",
+    ),
+    edit_tools={
+        "Write": EditTool("file_path"),
+        "Edit": EditTool("file_path"),
+        "MultiEdit": EditTool("file_path"),
+        "NotebookEdit": EditTool("notebook_path"),
+    },
+)

@@ -1,0 +1,36 @@
+"""Codex."""
+
+import os
+from collections.abc import Sequence
+
+from dispatcher.runtimes.protocol import Quirks, Runtime
+from dispatcher.runtimes.values import EditTool
+
+_PATCHED_PATH = r"(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$"
+
+
+def is_process(argv: Sequence[str]) -> bool:
+    """Whether this is the native program, which holds the files, and not npm's launcher above it."""
+    name = os.path.basename(argv[0]) if argv else ""
+    return name == "codex" or name.startswith(("codex-x86_64-", "codex-aarch64-"))
+
+
+RUNTIME = Runtime(
+    name="codex",
+    title="Codex",
+    executable="codex",
+    is_process=is_process,
+    tested_version="0.177.4",
+    install_command="npm install -g @openai/codex",
+    shell_marks=(
+        "CODEX_CI",
+        "CODEX_SANDBOX",
+        "CODEX_SANDBOX_NETWORK_DISABLED",
+        "CODEX_SESSION_ID",
+        "CODEX_THREAD_ID",
+        "CODEX_TOOL_CALL_ID",
+    ),
+    edit_tools={"apply_patch": EditTool("command", _PATCHED_PATH)},
+    # Its title spins as it opens the thread that follows a `/clear`.
+    quirks=Quirks(false_busy_s=0.5),
+)

@@ -1,0 +1,35 @@
+"""opencode."""
+
+import re
+from collections.abc import Sequence
+
+from dispatcher.runtimes.protocol import Quirks, Runtime
+from dispatcher.runtimes.values import EditTool
+from dispatcher.system.processes import program_names
+
+INHERITED = "DISPATCH_TICKET_OPENCODE_CONFIG"
+_PATCHED_PATH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$"
+
+
+def is_process(argv: Sequence[str]) -> bool:
+    return any(re.search(r"(^|/)\.?opencode(\.exe)?$", name) for name in program_names(argv))
+
+
+RUNTIME = Runtime(
+    name="opencode",
+    title="opencode",
+    executable="opencode",
+    is_process=is_process,
+    tested_version="1.19.5",
+    install_command="npm install -g opencode-ai",
+    shell_marks=("OPENCODE", "OPENCODE_PID", INHERITED),
+    edit_tools={
+        "write": EditTool("filePath"),
+        "edit": EditTool("filePath"),
+        "apply_patch": EditTool("patchText", _PATCHED_PATH),
+    },
+    quirks=Quirks(
+        record_lag_s=4,  # A process's first prompt is that slow to be stored.
+        edits_as_it_starts=True,  # It brings opencode.json up to date.
+    ),
+)

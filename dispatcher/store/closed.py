@@ -1,0 +1,28 @@
+"""The ledger's record of closed dispatches: each one's marker, as it last stood."""
+
+import time
+
+from dispatcher.store import codec
+from dispatcher.store.database import Database
+from dispatcher.store.markers import Marker
+
+
+class ClosedDispatches:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, marker: Marker) -> None:
+        statement = "INSERT OR REPLACE INTO closed VALUES (?, ?, ?, ?)"
+        self._database.run(statement, marker.token, marker.id, time.time(), codec.encode(marker))
+
+    def by_token(self, token: str) -> Marker | None:
+        return self._first("SELECT marker FROM closed WHERE token = ?", token)
+
+    def last_called(self, dispatch_id: str) -> Marker | None:
+        """Return the latest of the closed dispatches that had this id."""
+        question = "SELECT marker FROM closed WHERE dispatch_id = ? ORDER BY rowid DESC LIMIT 1"
+        return self._first(question, dispatch_id)
+
+    def _first(self, question: str, value: str) -> Marker | None:
+        rows = self._database.read(question, value)
+        return codec.decode(rows[0]["marker"], Marker) if rows else None

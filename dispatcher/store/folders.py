@@ -1,0 +1,32 @@
+"""The state folder, which all of a repository's worktrees share, and the folders below it."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from dispatcher.system.git import Repo
+
+
+@lru_cache
+def state_dir(repo: Repo) -> Path:
+    return repo.common_dir / "dispatch-ticket"
+
+
+def state_folder(repo: Repo, *parts: str) -> Path:
+    """Return a folder below the state folder, and make it if it is missing. Only the owner can enter."""
+    folder = state_dir(repo).joinpath(*parts)
+    if not folder.is_dir():
+        for depth in range(len(parts) + 1):
+            state_dir(repo).joinpath(*parts[:depth]).mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def pane_dir(repo: Repo, name: str) -> Path:
+    """Return the folder that holds a launched pane's settings, and its hooks' files."""
+    return state_dir(repo).joinpath("panes", name)
+
+
+def log_error(repo: Repo, doing: str, error: BaseException) -> Path:
+    """Write an unexpected error to the repository's log, and return the log's path."""
+    from dispatcher.system import error_log  # Slow to import, and seldom needed.
+
+    return error_log.record(state_dir(repo), doing, error)
