@@ -16,7 +16,7 @@ from dispatcher.model.claim import Claim
 from dispatcher.model.footprint import covers
 from dispatcher.system import bundle
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 BRIEFS, RULES_PAGE, CONFIG = ((DOCS / f"{name}.md").read_text() for name in ("briefs", "rules", "config"))
 RULE_EXAMPLES = re.findall(r"^### `(\S+)`\n.*?^- Passes: (.*?)\n- Fails: (.*?)\n", RULES_PAGE, re.S | re.M)
 

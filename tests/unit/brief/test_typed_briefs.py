@@ -233,7 +233,9 @@ def test_the_shipped_schema_is_current_and_fits_the_model(shared):
 
 
 def test_the_package_and_footprints_import_nothing_else():
-    script = "import sys; old = {*sys.modules}; import dispatcher.model.footprint; "
+    script = (
+        "import sys; old = {*sys.modules}; import dispatcher.model.footprint; "
         "print(*sorted({*sys.modules} - old))"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert loaded.split() == ["dispatcher", "dispatcher.model", "dispatcher.model.footprint"]
