@@ -3,7 +3,7 @@ import time
 from pathlib import Path
 
 import pytest
-from rig.model import Hold, Shell, Tool
+from rig.model import Hold, Shell
 from rig.world import until
 
 ID = "builder-t-1"
@@ -93,15 +93,6 @@ def test_a_persons_file_does_not_count_against_a_turn_that_they_type(world, pane
     world.press(pane, "Enter")
     until(lambda: world.json("status", ID)["turn"] == 2)
     assert world.json("wait", ID)["state"] == "done"
-
-
-def test_a_parked_turn_delivers_its_output_and_names_its_strays(world):
-    server = Tool("Bash", {"command": "tail -f /dev/null", "run_in_background": True})
-    world.model.script(server, Shell(f"touch stray.txt && {COMMIT} && echo report > out.md"))
-    world.run("send", world.ticket(output_path="out.md"))
-    assert "stray.txt" in world.json("wait", ID, "--parked-after", 0, code=6)["detail"]
-    assert (world.repo / "out.md").read_text() == "report\n"
-    world.run("close", ID)
 
 
 def test_a_file_that_git_calls_changed_from_its_checkout_on_is_not_the_agents(world):

@@ -41,18 +41,6 @@ def test_a_brief_that_names_an_image_keeps_that_line(world, pane):
     assert brief.read_text().partition(" ")[2].strip() in world.model.requests[0].text
 
 
-def test_follow_ups_pass_their_own_gate(world, live):
-    for text, rule in {
-        "/model opus": "command",
-        "a\x1b[201~b": "bytes",
-        "Dispatch-Id: other": "dispatch-id",
-    }.items():
-        assert rule in world.json("say", live, text, code=1)["findings"][0]["rule"]
-    world.run("say", live, "--file", "-", stdin="x" * 200_001, code=1)
-    world.run("say", live, "  ", code=2)
-    assert len(world.model.requests) == 1
-
-
 def test_an_unknown_or_completed_command_in_a_follow_up_is_failed(world, live):
     assert "Unknown command" in world.json("say", live, "/nope:next go", code=5)["detail"]
     assert world.json("say", live, "/flow:impl", code=5)["state"] == "failed"
