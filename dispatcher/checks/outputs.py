@@ -31,29 +31,34 @@ def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | Non
     path = marker.output_path
     if not path:
         return None
-    source = Path(marker.worktree, path)
+    source = marker.worktree_path / path
     if not source.is_file() or not source.resolve().is_relative_to(marker.worktree):
         return f"the output {path} is missing; {_ASK_FOR_IT}"
     content = source.read_bytes()
     if not content.strip():
         return f"the output {path} is empty; {_ASK_FOR_IT}"
-    delivered = Delivered(marker.token, _digest(content))
-    is_delivered = ledger.outputs.at(path) == delivered
+    is_delivered = ledger.outputs.at(path) == Delivered(marker.token, _digest(content))
     if not is_delivered and not _was_written(marker, source, work):
         return f"the output {path} was not written by this agent; {_ASK_FOR_IT}"
-    copy = repo.main / path
-    if source == copy:
+    if marker.worktree_path == repo.main:
         return None
     if _is_on_its_branch(marker, path, work):
         _withdraw_copy(repo, ledger, path)
-    elif is_delivered and copy.exists():
+        ledger.outputs.note(path, Delivered(marker.token, _digest(content)))
         return None
-    elif _is_in_the_way(repo, ledger, path, content):
+    if is_delivered and (repo.main / path).exists():
+        return None
+    return _copy(repo, ledger, marker, path, content)
+
+
+def _copy(repo: Repo, ledger: Ledger, marker: Marker, path: str, content: bytes) -> str | None:
+    copy = repo.main / path
+    if _is_in_the_way(repo, ledger, path, content):
+        source = marker.worktree_path / path
         return f"the output was not copied, since {copy} holds someone else's file; it is at {source}"
-    else:
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(copy, content, 0o666)
-    ledger.outputs.note(path, delivered)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(copy, content, 0o666)
+    ledger.outputs.note(path, Delivered(marker.token, _digest(content)))
     return None
 
 

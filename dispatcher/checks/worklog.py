@@ -189,8 +189,7 @@ class WorkLog:
         end = self._last_end(turn)
         last = end.snapshot if end else start.snapshot
         known = Tally.of(end) if end else start.tally
-        was_clean = last.files == last.committed and not last.unstored
-        if known and was_clean and status.head == last.head and not status.changed:
+        if known and last.still_stands(status):
             return known
         work = self._without_later_changes(self._judge(start.baseline, status), end)
         return Tally.of(work) if work else Tally()

@@ -22,7 +22,7 @@ from dispatcher.system.git import Repo
 from dispatcher.system.polling import poll
 from dispatcher.turns import composer
 from dispatcher.turns.recorder import TurnRecorder
-from dispatcher.workspace import inventory, losses, rescue, worktrees
+from dispatcher.workspace import inventory, losses, preparation, rescue, worktrees
 from dispatcher.workspace.rescue import Rescue
 
 
@@ -171,7 +171,7 @@ def _close(context: Context, one: _Held, keep: bool, force: bool) -> Closing:
         if not pane_stays:
             teardown.end_pane(repo, marker)
         if removes_worktree:
-            worktrees.end_preparation(marker.worktree_path)
+            preparation.end(marker.worktree_path)
             # Only now can the agent and its background work write no more.
             saved = rescue.save(repo, marker)
         audit.record(

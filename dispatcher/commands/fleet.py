@@ -21,7 +21,7 @@ from dispatcher.project import Project
 from dispatcher.store import audit, marker_files, markers
 from dispatcher.store.markers import Marker
 from dispatcher.turns.recorder import Closed, TurnRecorder
-from dispatcher.workspace import worktrees
+from dispatcher.workspace import preparation
 
 # Is called with each dispatch as soon as there is news of it, from any thread.
 Tell = Callable[[Dispatch], None]
@@ -120,7 +120,7 @@ class Fleet:
                 pool.shutdown(wait=False, cancel_futures=True)
                 for planned, future in zip(plans, launches, strict=False):
                     if future.running():
-                        worktrees.end_preparation(planned.worktree)
+                        preparation.end(planned.worktree)
 
     def _execute(self, planned: Plan, company: Company) -> Dispatch:
         try:

@@ -66,14 +66,18 @@ def resolve(repo: Repo, name: str, socket: str | None) -> NamedPane:
     panes = tmux.list_panes(socket)
     named = {item.pane.id: item for item in panes if name.removeprefix("=") in item.names}
     if not named:
-        near = [item for item in panes if any(known.startswith(name) for known in item.names)]
-        raise BadInput(f"no pane is called exactly {name!r}; give --pane one of {_choices(near or panes)}")
+        raise _no_such_pane(name, panes)
     found = [NamedPane(repo, item, _agent_in(repo, item)) for item in named.values()]
     candidates = [pane for pane in found if pane.agent] or found
     if len(candidates) > 1:
         choices = _choices([pane.listed for pane in candidates])
         raise BadInput(f"{name!r} names several panes; give --pane one of {choices}")
     return candidates[0]
+
+
+def _no_such_pane(name: str, panes: list[tmux.Listed]) -> BadInput:
+    near = [pane for pane in panes if any(known.startswith(name) for known in pane.names)]
+    return BadInput(f"no pane is called exactly {name!r}; give --pane one of {_choices(near or panes)}")
 
 
 def _choices(panes: list[tmux.Listed]) -> str:

@@ -11,7 +11,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.system import processes, tmux
 from dispatcher.system.git import Repo, git_text
 from dispatcher.turns.agent_pane import AgentPane
-from dispatcher.workspace import inventory, worktrees
+from dispatcher.workspace import inventory, preparation, worktrees
 from dispatcher.workspace.status import read_status
 
 
@@ -90,7 +90,7 @@ def _run_setup(repo: Repo, marker: Marker, setup: str) -> None:
         "DISPATCH_MAIN": str(repo.main),
         "DISPATCH_WORKTREE": marker.worktree,
     }
-    worktrees.run_in(marker.worktree_path, "the config's `setup` command", [setup], variables)
+    preparation.run(marker.worktree_path, "the config's `setup` command", setup, variables)
 
 
 def restore_worktree(project: Project, marker: Marker) -> bool:

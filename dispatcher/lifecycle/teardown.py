@@ -19,7 +19,7 @@ from dispatcher.system.polling import changes
 from dispatcher.system.printable import inert
 from dispatcher.system.processes import Process, family, lineage
 from dispatcher.turns.agent_pane import pane_dir_name_of
-from dispatcher.workspace import inventory, snapshots, worktrees
+from dispatcher.workspace import inventory, preparation, snapshots, worktrees
 
 _EXIT_S = 10
 
@@ -90,7 +90,7 @@ def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
 
     from dispatcher.workspace import rescue
 
-    worktrees.end_preparation(marker.worktree_path)
+    preparation.end(marker.worktree_path)
     saved = rescue.save(repo, marker)
     if saved.lines():
         audit.record(repo, "save", marker.id, **saved.as_json())

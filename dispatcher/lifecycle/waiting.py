@@ -121,19 +121,30 @@ def wait_for(context: Context, recorders: Sequence[TurnRecorder], until: Until) 
     waiters = [_Waiter(context, recorder, until) for recorder in recorders]
     while True:
         is_late = time.monotonic() >= deadline
-        for waiter in waiters:
-            waiter.glance(is_last_chance=is_late)
-        waiters = [waiter for waiter in waiters if not waiter.has_dropped_out]
+        waiters = _glance_at_each(waiters, is_late)
         if not waiters:
             raise Closed(recorders[0].marker.id)
-        ready = [waiter for waiter in waiters if waiter.is_ready]
-        if until.first and ready:
-            # The others stay untold, so the next wait with `changed` returns them.
-            earliest = min(ready, key=lambda waiter: waiter.changed_at)
-            return [earliest.result()]
-        if is_late or len(ready) == len(waiters):
-            return [waiter.result() for waiter in waiters]
+        if finished := _finished(waiters, until, is_late):
+            return [waiter.result() for waiter in finished]
         time.sleep(_GLANCE_S * math.sqrt(len(waiters)))
+
+
+def _glance_at_each(waiters: list[_Waiter], is_late: bool) -> list[_Waiter]:
+    """Bring each up to date, and return those that have not dropped out."""
+    for waiter in waiters:
+        waiter.glance(is_last_chance=is_late)
+    return [waiter for waiter in waiters if not waiter.has_dropped_out]
+
+
+def _finished(waiters: list[_Waiter], until: Until, is_late: bool) -> list[_Waiter]:
+    """Return those to report now, or none if the wait goes on."""
+    ready = [waiter for waiter in waiters if waiter.is_ready]
+    if until.first and ready:
+        # The others stay untold, so the next wait with `changed` returns them.
+        return [min(ready, key=lambda waiter: waiter.changed_at)]
+    if is_late or len(ready) == len(waiters):
+        return waiters
+    return []
 
 
 def wait_after(context: Context, sent: Dispatch) -> Dispatch:

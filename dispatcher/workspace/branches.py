@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dispatcher.system.git import git_text
+from dispatcher.system.git import git_maybe, git_text
 
 LOCAL = "refs/heads/"
 REMOTE = "refs/remotes/"
@@ -28,21 +28,21 @@ def list_branches(checkout: Path) -> dict[str, Branch]:
 
 
 def find_target(checkout: Path, base: str | None, base_commit: str | None) -> str | None:
-    """Return the full ref of the branch that `Base` names, or else of one that holds that commit.
-
-    Of several that hold it, the one that `checkout` is on is taken.
-    """
+    """Return the full ref of the branch that `Base` names, or else of one that holds that commit."""
     if not base or not base_commit:
         return None
     branches = list_branches(checkout)
     for ref in (LOCAL + base, REMOTE + base, base):
         if ref in branches:
             return ref
-    listing = git_text(
-        checkout, "for-each-ref", "--format=%(HEAD)%(refname)", "--contains", base_commit, LOCAL
-    )
-    holders = [line for line in listing.split("\n") if line]
-    current = [line for line in holders if line.startswith("*")]
-    usual = [line for line in holders if line[1:] in (LOCAL + "main", LOCAL + "master")]
-    chosen = current or usual or holders
-    return chosen[0][1:] if chosen else None
+    return _branch_holding(checkout, base_commit)
+
+
+def _branch_holding(checkout: Path, commit: str) -> str | None:
+    """Of the local branches that hold a commit, return the checkout's own, or else a usual one, or any."""
+    holders = git_text(checkout, "for-each-ref", "--format=%(refname)", "--contains", commit, LOCAL).split()
+    current = git_maybe(checkout, "symbolic-ref", "-q", "HEAD")
+    for ref in (current, LOCAL + "main", LOCAL + "master", *holders):
+        if ref in holders:
+            return ref
+    return None

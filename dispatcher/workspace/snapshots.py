@@ -50,6 +50,11 @@ class Snapshot:
     ignored: dict[str, Version] = field(default_factory=dict)
     unfinished: str | None = None  # Such as "merge" or "rebase".
 
+    def still_stands(self, status: Status) -> bool:
+        """Whether the worktree was clean then, and by its status is clean at the same commit now."""
+        was_clean = self.files == self.committed and not self.unstored
+        return was_clean and status.head == self.head and not status.changed
+
 
 def of_commit(head: str, branch: str | None) -> Snapshot:
     """Return the snapshot of a worktree that holds exactly this commit. It costs nothing."""
