@@ -1,40 +1,60 @@
 """Files that a runtime put in a checkout for its agent. They go with the pane, if the checkout stays."""
 
 import contextlib
-import json
 import stat
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from dispatcher.store import codec
 from dispatcher.system.files import write_whole
-from dispatcher.system.json_files import read_object
 
 _LIST = "placed.json"
 
 
-def note(pane_folder: Path, checkout: Path, paths: Sequence[Path]) -> None:
+@dataclass
+class _Placed:
+    checkout: str
+    files: dict[str, str]  # The fingerprint of each, by its path in the checkout.
+
+
+def note(pane_dir: Path, checkout: Path, paths: Sequence[Path]) -> None:
     if paths:
         files = {str(path.relative_to(checkout)): _fingerprint(path) for path in paths}
-        write_whole(pane_folder / _LIST, json.dumps({"checkout": str(checkout), "files": files}).encode())
+        _save(pane_dir, _Placed(str(checkout), files))
 
 
-def move(pane_folder: Path, checkout: Path) -> None:
+def move(pane_dir: Path, checkout: Path) -> None:
     """Record that the checkout is now at this path."""
-    if noted := read_object(pane_folder / _LIST):
-        noted["checkout"] = str(checkout)
-        write_whole(pane_folder / _LIST, json.dumps(noted).encode())
+    if placed := _load(pane_dir):
+        placed.checkout = str(checkout)
+        _save(pane_dir, placed)
 
 
-def remove(pane_folder: Path) -> None:
-    """Those that nobody has changed since, and the folders that this leaves empty."""
-    noted = read_object(pane_folder / _LIST)
-    for name, as_placed in noted.get("files", {}).items():
-        if _fingerprint(path := Path(noted["checkout"], name)) == as_placed:
+def remove(pane_dir: Path) -> None:
+    """Remove the files that nobody has changed since, and the folders that this leaves empty."""
+    placed = _load(pane_dir)
+    if not placed:
+        return
+    for name, as_placed in placed.files.items():
+        path = Path(placed.checkout, name)
+        if _fingerprint(path) == as_placed:
             with contextlib.suppress(OSError):
                 path.unlink()
                 for folder in Path(name).parents[:-1]:
-                    Path(noted["checkout"], folder).rmdir()
+                    Path(placed.checkout, folder).rmdir()
+
+
+def _save(pane_dir: Path, placed: _Placed) -> None:
+    write_whole(pane_dir / _LIST, codec.encode(placed).encode())
+
+
+def _load(pane_dir: Path) -> _Placed | None:
+    try:
+        return codec.decode((pane_dir / _LIST).read_bytes(), _Placed)
+    except (OSError, ValueError):
+        return None
 
 
 def _fingerprint(path: Path) -> str:

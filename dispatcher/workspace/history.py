@@ -103,14 +103,20 @@ class History:
     @cached_property
     def _merged(self) -> list[Commit]:
         """The commits ahead of the fork that came from someone else's branch."""
-        tips = {branch.tip for ref, branch in self.branches.items() if self._is_someone_elses(ref)}
-        tips.discard(self.fork)
-        if not tips or not self._head or not self._ahead:
+        if not self._head or not self._ahead:
+            return []
+        tips = self._other_peoples_tips()
+        if not tips:
             return []
         only_here = commits.ids(self._worktree, revisions([self._head], [self.fork, *tips]))
-        shared = [commit for commit in self._ahead if commit.id not in only_here]
-        shared = [commit for commit in shared if commit.id not in self._baseline.commits]
-        return [commit for commit in shared if commit.id not in self._made_here]
+        shared = {commit.id for commit in self._ahead} - only_here - self._baseline.commits.keys()
+        if shared:
+            shared -= self._made_here
+        return [commit for commit in self._ahead if commit.id in shared]
+
+    def _other_peoples_tips(self) -> set[str]:
+        tips = {branch.tip for ref, branch in self.branches.items() if self._is_someone_elses(ref)}
+        return tips - {self.fork}
 
     @cached_property
     def merged_changes(self) -> dict[str, Change]:

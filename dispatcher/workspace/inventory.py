@@ -2,12 +2,12 @@
 
 import contextlib
 import hashlib
-import json
 import os
 import stat
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from dispatcher.store import codec
 from dispatcher.store.folders import state_dir, state_folder
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import GitError, Repo
@@ -60,15 +60,14 @@ def record(repo: Repo, token: str, worktree: Path) -> None:
             if survey.folder != worktree:
                 inventory.commits += strays.all_tips(git_dir)
     state_folder(repo, _FOLDER)
-    write_whole(_path(repo, token), json.dumps(asdict(inventory)).encode(), durable=False)
+    write_whole(_path(repo, token), codec.encode(inventory).encode(), durable=False)
 
 
 def load(repo: Repo, token: str) -> Inventory:
     """Return the dispatch's inventory, which is empty if none was taken or it is damaged."""
     try:
-        stored = json.loads(_path(repo, token).read_bytes())
-        return Inventory(dict(stored["files"]), list(stored["commits"]), list(stored["staged_trees"]))
-    except (OSError, ValueError, TypeError, KeyError):
+        return codec.decode(_path(repo, token).read_bytes(), Inventory)
+    except (OSError, ValueError):
         return Inventory()
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from dispatcher.system.git import GitError, Repo, git
 from dispatcher.workspace.gitdirs import GitDir
-from dispatcher.workspace.survey import LINK_MODE, hash_files, mode_of
+from dispatcher.workspace.survey import LINK_MODE, mode_of
+from dispatcher.workspace.trees import hash_files
 
 _SAVER = {
     "GIT_AUTHOR_NAME": "dispatch-ticket",

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pathlib import Path
 from dispatcher.system.git import GitError, git, git_text
 from dispatcher.workspace.caches import Caches, is_cache_folder
 from dispatcher.workspace.status import SUBMODULE_MODE, read_status, status_if_readable
+from dispatcher.workspace.trees import hash_files
 
 LINK_MODE = "120000"
 
@@ -188,13 +188,27 @@ def _edited(
     doubtful = tracked.keys() & set(reported)
     doubtful |= {path for path, entry in tracked.items() if entry.is_overlooked}
     # A filter may drop part of a file, which git then calls unchanged. LFS keeps all, and its files are big.
-    lossy = {path for path, name in filters.items() if name != "lfs" and path in tracked} - doubtful
-    edited = {path for path in doubtful if mode_of(checkout / path) != tracked[path].mode}
-    files = [path for path in (doubtful | lossy) - edited if tracked[path].mode != LINK_MODE]
-    edited |= {path for path in doubtful if tracked[path].mode == LINK_MODE}
-    blobs = hash_files(checkout, files)
-    edited |= {path for path in files if blobs[path] != tracked[path].blob}
-    return {path for path in edited if path not in lossy or not _comes_back(checkout, path)}
+    filtered = {path for path, name in filters.items() if name != "lfs"}
+    lossy = (filtered & tracked.keys()) - doubtful
+    shortened = [
+        path for path in _with_other_bytes(checkout, tracked, lossy) if not _comes_back(checkout, path)
+    ]
+    return _differing(checkout, tracked, doubtful).union(shortened)
+
+
+def _differing(checkout: Path, tracked: dict[str, _Entry], paths: set[str]) -> set[str]:
+    """Return those that differ from the index in mode or bytes. A link is taken to differ."""
+    found = set()
+    for path in paths:
+        mode = mode_of(checkout / path)
+        if mode == LINK_MODE or mode != tracked[path].mode:
+            found.add(path)
+    return found | _with_other_bytes(checkout, tracked, paths - found)
+
+
+def _with_other_bytes(checkout: Path, tracked: dict[str, _Entry], paths: set[str]) -> set[str]:
+    files = [path for path in paths if tracked[path].mode != LINK_MODE]
+    return {path for path, blob in hash_files(checkout, files).items() if blob != tracked[path].blob}
 
 
 def _comes_back(checkout: Path, path: str) -> bool:
@@ -210,14 +224,3 @@ def mode_of(file: Path) -> str:
     if stat.S_ISLNK(mode):
         return LINK_MODE
     return "100755" if mode & stat.S_IXUSR else "100644"
-
-
-def hash_files(checkout: Path, files: list[str], store: bool = False) -> dict[str, str]:
-    """Return the blob id of each file's exact bytes, whatever git's settings for line ends."""
-    if not files:
-        return {}
-    escaped = (re.sub(r'[\\"\n\r]', lambda char: f"\\{ord(char[0]):03o}", path) for path in files)
-    asked = os.fsencode("".join(f'"{path}"\n' for path in escaped))
-    options = ["-w"] if store else []
-    blobs = git_text(checkout, "hash-object", *options, "--no-filters", "--stdin-paths", stdin=asked)
-    return dict(zip(files, blobs.split(), strict=True))

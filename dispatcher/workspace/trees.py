@@ -94,12 +94,13 @@ def folders(checkout: Path, tree: str, paths: Collection[str]) -> set[str]:
     return {path for path, version in _entries(checkout, tree, paths) if mode_of(version) == _FOLDER_MODE}
 
 
-def hash_files(checkout: Path, paths: Sequence[str]) -> dict[str, str]:
-    """Return the object id that each file's bytes have. Nothing is stored, and no filter runs."""
+def hash_files(checkout: Path, paths: Sequence[str], store: bool = False) -> dict[str, str]:
+    """Return the blob id of each file's exact bytes: no filter runs, and no line end is changed."""
     if not paths:
         return {}
     asked = os.fsencode("".join(f"{_quoted(path)}\n" for path in paths))
-    ids = git_text(checkout, "hash-object", "--no-filters", "--stdin-paths", stdin=asked).split()
+    options = ["-w"] if store else []
+    ids = git_text(checkout, "hash-object", *options, "--no-filters", "--stdin-paths", stdin=asked).split()
     return dict(zip(paths, ids, strict=True))
 
 
