@@ -249,6 +249,7 @@ def test_a_killed_close_is_finished_by_the_next(site):
 def test_a_rollback_saves_and_says_so(site, caplog):
     with pytest.raises(BadInput):
         site.dispatch("echo precious > .env; false")
+    site.roll_back()
     assert ".env" in caplog.text
     assert audit.entries(site.repo)[-1]["set_aside"] == [".env"]
     assert not site.worktree.exists()
