@@ -1,4 +1,9 @@
-"""Claude Code. Its evidence: a status file for each process, and a transcript for each session."""
+"""Claude Code. Its evidence: a status file for each process, and a transcript for each session.
+
+`sessions/PID.json` in its config folder says what the process is doing, and names its session.
+`projects/FOLDER/SESSION.jsonl` holds each prompt, each reply and the end of each turn.
+An agent that we launched also has a `Stop` hook, which tells of a turn's end a little sooner.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,0 +1,52 @@
+"""Where reading Claude Code's transcript has come to, and what must be remembered of it."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from dispatcher.runtimes.protocol import Cursor
+from dispatcher.store import codec
+
+
+@dataclass
+class Option:
+    label: str
+
+
+@dataclass
+class Question:
+    """One question of an `AskUserQuestion` call, with the field names of that tool."""
+
+    question: str
+    options: list[Option]
+
+
+@dataclass(kw_only=True)
+class ClaudeCursor(Cursor):
+    config_dir: str
+    status_file: str
+    marked_at: float  # Epoch seconds.
+
+    transcript: str | None = None  # None until the agent has begun one.
+    offset: int = 0
+    news_from: str = ""  # An ISO time. A conversation that is reopened has older records, which are no news.
+
+    prompt_id: str | None = None  # That of the last prompt.
+    turn_is_open: bool = False
+    ended_early: bool = False  # The `Stop` hook told of the turn's end, so the transcript need not.
+    started_background_work: bool = False
+    questions: list[Question] = field(default_factory=list)  # The last that the model asked.
+    asked_at: float = 0
+
+    # When each scheduled task is due, by its id. They outlast the turn that set them.
+    wake_ups: dict[str, float] = field(default_factory=dict)
+
+    def inherit(self, earlier: Self) -> None:
+        self.wake_ups = dict(earlier.wake_ups)
+
+
+def questions_in(value: object) -> list[Question]:
+    """Return the questions that a model wrote. Claude Code shows none of a call that is malformed."""
+    try:
+        return codec.convert(value, list[Question])
+    except ValueError:
+        return []

@@ -1,0 +1,95 @@
+"""Starting Claude Code, with our hooks and our skills."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from dispatcher.model.errors import BadInput
+from dispatcher.runtimes.claude.files import STOP_FILE, config_dir, status_file
+from dispatcher.runtimes.protocol import Launcher
+from dispatcher.runtimes.values import Agent, Command, Launch
+from dispatcher.system import bundle, processes
+from dispatcher.system.json_files import JsonObject, read_object
+
+_FLAGS_THAT_DISABLE_HOOKS = ("--bare", "--safe-mode")
+_REFUSE_WORKTREE = "echo 'dispatch-ticket: work in your own worktree, with no isolation.' >&2; exit 2"
+
+
+class ClaudeLauncher(Launcher):
+    def command(self, launch: Launch) -> Command:
+        args, settings = _take_out_settings(launch)
+        fenced = _runs_hooks(args, settings, launch.worktree)
+        _add_our_settings(settings, launch)
+        settings_file = launch.pane_dir / "settings.json"
+        settings_file.write_text(json.dumps(settings))
+
+        if launch.model:
+            args += ["--model", launch.model]
+        if launch.effort:
+            args += ["--effort", launch.effort]
+        if launch.resume:
+            args += ["--resume", launch.resume]
+        args += ["--settings", str(settings_file), "--plugin-dir", str(bundle.SKILLS)]
+        return Command(args, fenced=fenced)
+
+    def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
+        if len(processes.program_names(processes.argv(agent.pid))) > 1:
+            return None  # A launcher script: the status will be that of its child.
+        path = status_file(config_dir(processes.environment(agent.pid)), agent.pid)
+        return lambda: "status" in read_object(path)
+
+
+def _take_out_settings(launch: Launch) -> tuple[list[str], JsonObject]:
+    """Return the role's arguments without `--settings`, and those settings. Only the last such counts."""
+    args: list[str] = []
+    settings: JsonObject = {}
+    words = iter(launch.args)
+    for word in words:
+        if word == "--settings":
+            settings = _load_settings(next(words, ""), launch.worktree)
+        elif word.startswith("--settings="):
+            settings = _load_settings(word.removeprefix("--settings="), launch.worktree)
+        else:
+            args.append(word)
+    return args, settings
+
+
+def _load_settings(value: str, worktree: Path) -> JsonObject:
+    """Return the settings that a `--settings` gives, as JSON or as the name of a file."""
+    is_json = value.lstrip().startswith("{")
+    source = value if is_json else (worktree / value).read_bytes()
+    try:
+        return dict(json.loads(source))
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"the role's --settings is not a JSON object ({error}); correct its `args`") from None
+
+
+def _add_our_settings(settings: JsonObject, launch: Launch) -> None:
+    stop_file = shlex.quote(str(launch.pane_dir / STOP_FILE))
+    _add_hook(settings, "PreToolUse", shlex.join(launch.fence))
+    _add_hook(settings, "Stop", f"cat > {stop_file} 2>/dev/null || true")
+    # In another worktree, the agent or its subagent would be neither fenced nor checked.
+    _add_hook(settings, "WorktreeCreate", _REFUSE_WORKTREE)
+    permissions = settings.setdefault("permissions", {})
+    permissions["deny"] = [*permissions.get("deny", ()), "EnterWorktree"]
+
+
+def _add_hook(settings: JsonObject, event: str, command: str) -> None:
+    hooks = settings.setdefault("hooks", {})
+    ours = {"hooks": [{"type": "command", "command": command}]}
+    hooks[event] = [*hooks.get(event, ()), ours]
+
+
+def _runs_hooks(args: Sequence[str], settings: JsonObject, worktree: Path) -> bool:
+    """Whether an agent with these arguments and settings will run hooks, and so our fence."""
+    if any(flag in args for flag in _FLAGS_THAT_DISABLE_HOOKS):
+        return False
+    if settings.get("disableAllHooks"):
+        return False
+    files = [config_dir(os.environ) / "settings.json", *worktree.glob(".claude/settings*.json")]
+    return not any(read_object(file).get("disableAllHooks") for file in files)
+
+
+LAUNCHER = ClaudeLauncher()
