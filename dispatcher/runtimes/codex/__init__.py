@@ -1,4 +1,8 @@
-"""Codex."""
+"""Codex CLI. Its evidence: a rollout file for each thread, and the screen for what waits on a person.
+
+A thread is one conversation. It runs in the pane's own process or, for plain `codex`, in a daemon that
+all panes share. Whichever runs it holds its lock file open.
+"""
 
 import os
 from collections.abc import Sequence
