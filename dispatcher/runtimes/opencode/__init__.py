@@ -1,4 +1,8 @@
-"""opencode."""
+"""opencode. Its evidence: one SQLite database for all its processes, and the screen for dialogs.
+
+The database names no process. In a pane that we launched, our plugin tells which sessions are its own;
+in any other, the session is the one in the agent's folder that our text arrives in.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +11,7 @@ from dispatcher.runtimes.protocol import Quirks, Runtime
 from dispatcher.runtimes.values import EditTool
 from dispatcher.system.processes import program_names
 
+# Holds the caller's own value of the config variable that we replace. It may have keys, so no file gets it.
 INHERITED = "DISPATCH_TICKET_OPENCODE_CONFIG"
 _PATCHED_PATH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$"
 
