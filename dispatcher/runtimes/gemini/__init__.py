@@ -1,4 +1,8 @@
-"""Gemini CLI."""
+"""Gemini CLI. Its evidence: a log of what was typed, a transcript for each session, and the pane's title.
+
+Neither file names a process. But a process signs all its lines in the log with one id, even after `/clear`,
+so the first receipt, which a brief's Dispatch-Id makes unique, tells which lines are this agent's.
+"""
 
 import re
 from collections.abc import Sequence
