@@ -1,0 +1,1 @@
+"""Captures of the real agent CLIs' screens and records, for the tests in tests/unit/runtimes."""
