@@ -7,6 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("rig")
 
+from rig.agents import SCRIPTED  # noqa: E402
 from rig.world import CHECKOUT, World  # noqa: E402
 
 
@@ -17,9 +18,19 @@ def pytest_configure():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that need a real agent CLI, which `scripts/test --fast` leaves out."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if item.path.is_relative_to(CHECKOUT / "tests/agents") and parameters.get("world") != SCRIPTED:
+            item.add_marker(pytest.mark.real_agent)
+
+
 @pytest.fixture
 def world():
-    with World() as world:
+    """A world with no agent, for tests/unit."""
+    with World(runtime=None) as world:
         yield world
 
 

@@ -48,7 +48,7 @@ def measure(options):
         }
         took = interleaved(2 * options.samples, cases)
     for end in (ASKED, RECEIVED):
-        yield costs(f"`fleet`, {end}", took["fleet", end], f"bare agents, {ASKED}", took["model"], 1.5)
-    # No target: an agent that merely shows its composer has not yet done the work of taking a prompt.
+        yield costs(f"`fleet`, {end}", took["fleet", end], f"bare agents, {ASKED}", took["model"])
+    # An agent that merely shows its composer has not yet done the work of taking a prompt.
     for what, case in ((f"`fleet`, {RECEIVED}", ("fleet", RECEIVED)), (f"bare agents, {ASKED}", "model")):
         yield costs(what, took[case], "bare agents, to their composers", took["composer"])

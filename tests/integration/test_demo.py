@@ -14,8 +14,7 @@ ID = "builder-t-1"
 @pytest.fixture
 def temp(world):
     """The caller's temporary folder, on a machine with no Node and no agent."""
-    for program in ("node", "claude"):
-        (world.bin / program).unlink()
+    (world.bin / "claude").unlink()
     (folder := world.root / "tmp").mkdir()
     world.env["TMPDIR"] = str(folder)
     return folder

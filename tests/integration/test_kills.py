@@ -3,61 +3,33 @@
 import itertools
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from signal import SIGKILL, Signals
 
 import pytest
+from rig.kills import (
+    assert_tidy,
+    kill_say_at_each_step,
+    kill_send_at_each_step,
+    killed_at,
+    send_and_recover,
+    turns_with,
+)
 from rig.model import Shell
-from rig.world import CHECKOUT, until
+from rig.world import until
 
 SIGNALS = pytest.mark.parametrize("signal", ["SIGKILL", "SIGINT"])
 pytestmark = pytest.mark.timeout(600)
 
 
-def killed_at(world, signal, step, *args):
-    """Whether the command had that many steps."""
-    argv = [sys.executable, CHECKOUT / "tests/rig/killed_at.py", signal, step, *args]
-    ran = subprocess.run([*map(str, argv)], cwd=world.repo, env=world.env, capture_output=True, text=True)
-    assert "Traceback" not in ran.stderr, ran.stderr
-    return "signalled" in ran.stderr
-
-
-def turns_with(world, text):
-    return [
-        request.prompts[-1].count(text) for request in world.model.requests if text in request.prompts[-1]
-    ]
-
-
-def assert_tidy(world):
-    assert world.markers() == []
-    until(lambda: not world.watchers())
-    world.run("audit", "--verify")
-
-
-def send_and_recover(world, signal, step, name, *args):
-    was_killed = killed_at(world, signal, step, "send", *args)
-    again = world.run("send", *args, code=None)
-    if again.returncode:
-        assert (again.returncode, name in again.stderr) == (1, True), again.stderr
-        world.run("resubmit", name, "--when-ready", 20)
-    assert world.json("wait", name)["state"] == "done"
-    assert turns_with(world, f"Dispatch-Id: {name}\n") == [1], f"step {step}"
-    world.run("close", name)
-    return was_killed
-
-
 @SIGNALS
+@pytest.mark.slow
 def test_send_to_a_pane(world, pane, signal):
-    for step in itertools.count(1):
-        brief = world.brief(f"T-{step}", branch="t-1")
-        if not send_and_recover(world, signal, step, f"builder-t-{step}", brief, "--pane", pane):
-            break
-    assert step > 10
-    assert_tidy(world)
+    kill_send_at_each_step(world, pane, signal)
 
 
+@pytest.mark.slow
 def test_send_that_launches(world):
     world.window(["cat"], world.repo)
     # Every other step: those after the launch are covered above, and each costs an agent's start.
@@ -74,17 +46,12 @@ def test_send_that_launches(world):
 
 
 @SIGNALS
+@pytest.mark.slow
 def test_say(world, live, signal):
-    for step in itertools.count(1):
-        say = ["say", live, f"follow-up <{step}>", "--turn", step + 1]
-        was_killed = killed_at(world, signal, step, *say)
-        assert world.json(*say, "--wait", "--when-ready", 20)["state"] == "done"
-        assert turns_with(world, f"<{step}>") == [1], f"step {step}"
-        if not was_killed:
-            break
-    assert step > 8
+    kill_say_at_each_step(world, live, signal)
 
 
+@pytest.mark.slow
 def test_resubmit(world, live):
     for step in itertools.count(1):
         world.run("say", live, f"follow-up <{step}>", "--no-submit", code=4)
@@ -96,6 +63,7 @@ def test_resubmit(world, live):
     assert step > 5
 
 
+@pytest.mark.slow
 def test_close_loses_no_work(world):
     for step in itertools.count(1, 2):
         sent = world.json("send", world.ticket(), "--wait")

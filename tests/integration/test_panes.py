@@ -1,3 +1,4 @@
+from rig.agents import SCRIPTED
 from rig.steps import refused, shell_pane
 from rig.world import World, until
 
@@ -58,7 +59,7 @@ def test_when_ready_holds_the_text_until_the_draft_is_gone(world, pane):
 
 
 def test_odd_paths_stay_text():
-    with World(repo_name="a b'c\"d #{e} #(touch f) $g; ü日本") as world:
+    with World(SCRIPTED, repo_name="a b'c\"d #{e} #(touch f) $g; ü日本") as world:
         for _ in range(2):
             done = world.json("send", world.ticket(workspace="x.y: #(touch z);"), "--wait")
             assert (done["state"], done["fenced"]) == ("done", True)

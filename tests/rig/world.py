@@ -1,6 +1,7 @@
 """One user's machine, built from scratch: a HOME, a repository, a tmux server and a model."""
 
 import contextlib
+import functools
 import json
 import os
 import shlex
@@ -15,11 +16,10 @@ import psutil
 import yaml
 
 from dispatcher.system.polling import poll
-from rig.agents import AGENTS
+from rig.agents import AGENTS, RIGS
 from rig.model import StubModel
 
 CHECKOUT = Path(__file__).parents[2]
-AGENT_BIN = CHECKOUT / ".tools/agents/node_modules/.bin"
 COMMAND = str(Path(sys.executable).with_name("dispatch-ticket"))
 ROLES = ("builder", "solo", "shaper", "reviewer", "researcher")
 
@@ -53,10 +53,25 @@ def until(probe, timeout=60, explain=lambda: ""):
     return value
 
 
+@functools.cache
+def template():
+    """Return a temporary folder with the repository that each world copies. It lasts until Python exits."""
+    folder = tempfile.TemporaryDirectory(prefix="dt-template-")
+    repo = Path(folder.name)
+    (repo / "src").mkdir()
+    (repo / "src/app.py").write_text("def upload():\n    pass\n")
+    (repo / "README.md").write_text("An app.\n")
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for args in (["init", "-q", "-b", "main", "--template="], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run([shutil.which("git"), *author, *args], cwd=repo, env={"HOME": folder.name}, check=True)
+    return folder
+
+
 class World:
+    """`runtime` names the agent that is installed: a real CLI, the scripted one, or None for no agent."""
+
     def __init__(self, runtime="claude", repo_name="repo"):
-        assert (AGENT_BIN / runtime).exists(), f"{runtime} is not installed; scripts/test installs it"
-        self.agent = AGENTS[runtime]
+        self.agent = RIGS[runtime or "claude"]
         # Not pytest's folder: a socket's path has a short limit.
         self.root = Path(tempfile.mkdtemp(prefix="dt-")).resolve()
         self.home, self.repo, self.bin = self.root / "home", self.root / repo_name, self.root / "bin"
@@ -71,17 +86,16 @@ class World:
             "SHELL": "/bin/bash",
         }
         self.bin.mkdir()
-        for program in (COMMAND, *map(shutil.which, ("node", "git", "tmux"))):
+        for program in (COMMAND, *map(shutil.which, ("git", "tmux"))):
             (self.bin / Path(program).name).symlink_to(program)
         self.write(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
         self.write(self.home / ".tmux.conf", "set -g default-size 120x40\n")
-        self.write(self.repo / "src/app.py", "def upload():\n    pass\n")
-        self.write(self.repo / "README.md", "An app.\n")
-        self.git("init", "-q", "-b", "main")
-        self.git("add", ".")
-        self.git("commit", "-qm", "Start")
+        shutil.copytree(template().name, self.repo)
+        # The copies have other inodes and times than the index recorded.
+        self.git("update-index", "--refresh")
         self.write(self.repo / ".git/info/exclude", "/.dispatch/roles/\n/.dispatch/config.yaml\n")
-        self.install(runtime)
+        if runtime:
+            self.install(runtime)
         for role in ROLES:
             self.role(role)
 
@@ -104,8 +118,8 @@ class World:
             shutil.rmtree(sockets)
 
     def install(self, runtime):
-        (self.bin / runtime).symlink_to(AGENT_BIN / runtime)
-        AGENTS[runtime].configure(self)
+        RIGS[runtime].install(self)
+        RIGS[runtime].configure(self)
 
     def processes(self):
         """All that this world started, known by its HOME."""

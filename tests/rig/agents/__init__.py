@@ -1,10 +1,7 @@
-"""One module per agent CLI, each with an `AGENT`."""
+"""One module per agent, each with an `AGENT`. `AGENTS` has the real CLIs, and `RIGS` all."""
 
-import importlib
-import pkgutil
+from rig.agents import claude, codex, gemini, opencode, scripted
 
-AGENTS = {
-    module.name: importlib.import_module(f"{__name__}.{module.name}").AGENT
-    for module in pkgutil.iter_modules(__path__)
-    if module.name != "base"
-}
+AGENTS = {module.AGENT.name: module.AGENT for module in (claude, codex, gemini, opencode)}
+SCRIPTED = "scripted"
+RIGS = AGENTS | {SCRIPTED: scripted.AGENT}

@@ -1,7 +1,11 @@
 import json
+import shutil
 from abc import ABC, abstractmethod
+from pathlib import Path
 
 from dispatcher.system.bundle import SKILLS
+
+AGENT_BIN = Path(__file__).parents[3] / ".tools/agents/node_modules/.bin"
 
 
 class AgentRig(ABC):
@@ -12,6 +16,14 @@ class AgentRig(ABC):
     role_args: tuple[str, ...] = ()
     # Whether a launched agent has the fence.
     fenced = True
+
+    def install(self, world):
+        """Put the CLI, and the Node that it may need, on the world's PATH."""
+        program = AGENT_BIN / self.name
+        assert program.exists(), f"{self.name} is not installed; scripts/test installs it"
+        (world.bin / self.name).symlink_to(program)
+        if not (world.bin / "node").exists():
+            (world.bin / "node").symlink_to(shutil.which("node"))
 
     @abstractmethod
     def configure(self, world):

@@ -1,0 +1,14 @@
+"""Whenever a command is killed, its text reaches Claude Code exactly once."""
+
+import pytest
+from rig.kills import kill_say_at_each_step, kill_send_at_each_step
+
+pytestmark = pytest.mark.timeout(600)
+
+
+def test_send_to_a_pane(world, pane):
+    kill_send_at_each_step(world, pane, "SIGKILL")
+
+
+def test_say(world, live):
+    kill_say_at_each_step(world, live, "SIGKILL")
