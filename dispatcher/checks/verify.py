@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from dispatcher.checks import outputs
-from dispatcher.hooks import fence
+from dispatcher.hooks import moves
 from dispatcher.model.errors import BadInput, summary_of
 from dispatcher.model.listing import listed
 from dispatcher.store.folders import pane_dir
@@ -64,7 +64,7 @@ def _written_to_former_path(repo: Repo, marker: Marker) -> str | None:
     """After its worktree was moved, an agent that writes to the old path makes that folder again."""
     if not marker.pane_dir_name:
         return None
-    for former in map(Path, fence.former_worktrees(str(pane_dir(repo, marker.pane_dir_name)))):
+    for former in map(Path, moves.former_worktrees(str(pane_dir(repo, marker.pane_dir_name)))):
         if former.is_dir() and any(former.iterdir()) and not (former / ".git").exists():
             return f"files were written to {former}, where its worktree was; move them to {marker.worktree}"
     return None

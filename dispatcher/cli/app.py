@@ -1,19 +1,99 @@
-"""Runs a command, and is the one place that turns a failure into a message and an exit code."""
+"""Finds the command that the arguments name, and runs it."""
 
+import importlib
 import io
+import os
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from dispatcher import __version__
-from dispatcher.cli.output import finding_json, print_json, say_err, say_out
-from dispatcher.model.errors import BadInput, DispatchError, explaining_os_errors
+from dispatcher.cli import failures
+from dispatcher.cli.output import say_out
+from dispatcher.model.errors import Interrupted, explaining_os_errors
 
-INTERRUPTED = 130
-BROKEN_PIPE = 141
+# In the order of `--help`. Each is a module of this package.
+VERBS = (
+    "new",
+    "lint",
+    "render",
+    "send",
+    "fleet",
+    "wait",
+    "status",
+    "peek",
+    "say",
+    "answer",
+    "interrupt",
+    "resubmit",
+    "resume",
+    "close",
+    "prune",
+    "audit",
+    "init",
+    "doctor",
+    "demo",
+)
+
+
+def main() -> None:
+    """Run `dispatch-ticket`, and exit."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    # So that a terminated `send` undoes its work, as an interrupted one does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    exit_code = run(sys.argv[1:])
+    _drop_unwritable_output()
+    sys.exit(exit_code)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, report its failure if it fails, and return its exit code."""
+    arguments = arguments or ["--help"]
+    verb = arguments[0] if arguments[0] in VERBS else None
+    try:
+        with explaining_os_errors():
+            return _invoke(verb, arguments)
+    except (Exception, KeyboardInterrupt) as error:
+        return failures.report(error, verb, as_json=_wants_json(arguments))
+
+
+def _invoke(verb: str | None, arguments: list[str]) -> int:
+    # Only the verb being run is imported, which keeps `lint` quick. Help and completion need them all.
+    app = _app_of([verb] if verb else VERBS)
+    exit_code = typer.main.get_command(app).main(arguments, "dispatch-ticket", standalone_mode=False)
+    if exit_code == Interrupted.exit_code:
+        raise Interrupted  # typer has turned a Ctrl-C into this code.
+    return exit_code if isinstance(exit_code, int) else 0
+
+
+def _app_of(verbs: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=len(verbs) > 1, rich_markup_mode=None)
+    app.callback()(_root)
+    for verb in verbs:
+        module = importlib.import_module(f"dispatcher.cli.{verb}")
+        app.command(verb)(module.command)
+    return app
+
+
+def _wants_json(arguments: list[str]) -> bool:
+    """Return whether `--json` is among the options, even if the arguments cannot be parsed."""
+    if "--" in arguments:
+        arguments = arguments[: arguments.index("--")]
+    return "--json" in arguments
+
+
+def _drop_unwritable_output() -> None:
+    """Discard what a closed pipe or a full disk did not take, or Python would complain of it at exit."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _show_version(wanted: bool) -> None:
@@ -31,48 +111,3 @@ def _root(
 
     Start with `new`, then `send`, `wait` and `close`. `demo` shows it all, with no account.
     """
-
-
-def run(commands: Mapping[str, Callable[..., None]], arguments: list[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")
-    # So that a terminated `send` undoes its work, as an interrupted one does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app = typer.Typer(add_completion=len(commands) > 1, rich_markup_mode=None)
-    app.callback()(_root)
-    for verb, command in commands.items():
-        app.command(verb)(command)
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    as_json = "--json" in options
-    try:
-        with explaining_os_errors():
-            code = typer.main.get_command(app).main(
-                arguments or ["--help"], "dispatch-ticket", standalone_mode=False
-            )
-    except DispatchError as error:
-        return _report(error, as_json)
-    except (KeyboardInterrupt, typer.Abort):
-        code = INTERRUPTED
-    except BrokenPipeError:
-        return BROKEN_PIPE
-    except Exception as error:
-        # A usage error's class is click's or typer's own, depending on typer's version.
-        if not hasattr(error, "format_message"):
-            raise
-        verb = f" {arguments[0]}" if len(commands) == 1 else ""
-        return _report(BadInput(f"{error.format_message()} See `dispatch-ticket{verb} --help`."), as_json)
-    if code == INTERRUPTED:
-        _report(DispatchError("interrupted; `dispatch-ticket status` shows what stands"), as_json)
-    return code if isinstance(code, int) else 0
-
-
-def _report(error: DispatchError, as_json: bool) -> int:
-    if as_json:
-        findings, warnings = ([*map(finding_json, found)] for found in (error.findings, error.warnings))
-        print_json({"error": error.message, "findings": findings, "warnings": warnings})
-    else:
-        for warning in error.warnings:
-            say_err(f"warning: {warning}")
-        say_err(str(error))
-    return error.exit_code

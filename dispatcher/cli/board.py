@@ -14,7 +14,7 @@ from rich.text import Text
 from dispatcher.cli import dispatches
 from dispatcher.cli.output import say_out
 from dispatcher.model.dispatch import Dispatch
-from dispatcher.system.printable import inert
+from dispatcher.system.printable import escape_controls
 
 _REFRESH_S = 1.0
 _STYLES = {
@@ -34,7 +34,7 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
         table.add_column(heading, no_wrap=True, ratio=1 if heading == headings[-1] else None)
     for cells in rows:
         # As `Text`, so that markup in a reply stays text.
-        texts = [Text(inert(cell)) for cell in cells]
+        texts = [Text(escape_controls(cell)) for cell in cells]
         texts[1].stylize(_STYLES.get(cells[1], "dim"))
         table.add_row(*texts)
     return table

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from dispatcher.cli.output import Json, finding_json, print_json, say_err, say_out
-from dispatcher.commands.lint import lint_files
+from dispatcher.cli.output import Json, findings_json, print_json, say_err, say_out
+from dispatcher.commands.lint import Linted, lint_files
 from dispatcher.model.errors import Refused, refusal
 
 
@@ -19,19 +19,33 @@ def command(
 ) -> None:
     """Run the gate on briefs, without sending them."""
     result = lint_files(briefs, fix)
-    error = refusal(result.findings).message if result.findings else None
     if as_json:
-        findings, warnings = ([*map(finding_json, found)] for found in (result.findings, result.warnings))
-        report = {"findings": findings, "warnings": warnings, "fixed": result.fixed}
-        print_json({"error": error, **report} if error else report)
+        _print_as_json(result)
     else:
-        lines = [f"fixed {name}" for name in result.fixed]
-        lines += [f"warning: {warning}" for warning in result.warnings]
-        lines += map(str, result.findings)
-        if not error:
-            lines.append(f"ok: {result.briefs} {'brief passes' if result.briefs == 1 else 'briefs pass'}")
-        say_out("\n".join(lines))
-        if error:
-            say_err(error)
-    if error:
+        _print_as_text(result)
+    if result.findings:
         raise typer.Exit(Refused.exit_code)
+
+
+def _print_as_json(result: Linted) -> None:
+    report: dict[str, object] = {}
+    if result.findings:
+        report["error"] = refusal(result.findings).message
+    report["findings"] = findings_json(result.findings)
+    report["warnings"] = findings_json(result.warnings)
+    report["fixed"] = result.fixed
+    print_json(report)
+
+
+def _print_as_text(result: Linted) -> None:
+    for name in result.fixed:
+        say_out(f"fixed {name}")
+    for warning in result.warnings:
+        say_out(f"warning: {warning}")
+    if result.findings:
+        say_out("\n".join(map(str, result.findings)))
+        say_err(refusal(result.findings).message)
+    elif result.briefs == 1:
+        say_out("ok: 1 brief passes")
+    else:
+        say_out(f"ok: {result.briefs} briefs pass")

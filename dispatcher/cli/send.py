@@ -5,7 +5,7 @@ import typer
 from dispatcher.brief.load import read_source
 from dispatcher.cli import dispatches
 from dispatcher.cli.options import NoSubmit, ReceiptTimeout, Runtime, Socket, Wait, WhenReady
-from dispatcher.cli.output import Json, finding_json, print_json, say_err, say_out
+from dispatcher.cli.output import Json, findings_json, print_json, say_err, say_out, say_warnings
 from dispatcher.commands import send as sending
 from dispatcher.lifecycle.plan import Options
 from dispatcher.model.dispatch import Dispatch
@@ -68,12 +68,11 @@ def command(
 
 def _show_preview(preview: sending.Preview, as_json: bool) -> None:
     if as_json:
-        warnings = [finding_json(warning) for warning in preview.warnings]
+        warnings = findings_json(preview.warnings)
         print_json(vars(preview) | {"dry_run": True, "findings": [], "warnings": warnings})
         return
     say_out(preview.text)
-    for warning in preview.warnings:
-        say_err(f"warning: {warning}")
+    say_warnings(preview.warnings)
     where = f"a new {preview.runtime} in {preview.worktree}"
     if preview.pane:
         where = f"{preview.runtime} in pane {preview.pane}"

@@ -23,7 +23,7 @@ from dispatcher.runtimes.protocol import Cursor
 from dispatcher.store import audit, codec, markers
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import git_text
-from dispatcher.system.printable import inert
+from dispatcher.system.printable import escape_controls
 from dispatcher.turns import composer
 from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.deliver import Delivery
@@ -189,7 +189,7 @@ def _brief_with_work_so_far(recorder: TurnRecorder, turn: Turn) -> str:
         options = ("--no-walk=unsorted", "--format=- %h %<(100,trunc)%s")
         log = git_text(recorder.marker.worktree_path, "log", *options, *named, "--")
         lines.append("Its commits so far, newest first:")
-        lines += [line.rstrip() for line in inert(log).split("\n")]
+        lines += [line.rstrip() for line in escape_controls(log).split("\n")]
     else:
         lines.append("It made no commit.")
     if work and work.uncommitted:

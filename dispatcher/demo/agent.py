@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dispatcher.runtimes.practice.input import CLEAR
 from dispatcher.runtimes.practice.screen import PROMPT, RULE, drawn
 from dispatcher.runtimes.terminal import BACKSPACE, ENTER, command_of
-from dispatcher.system.printable import inert
+from dispatcher.system.printable import escape_controls
 
 _BANNER = "Practice agent. It has no model: it takes prompts and does no work. Ctrl-D quits."
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
@@ -40,7 +40,7 @@ def _reply(prompt: str, number: int) -> str:
 
 
 def _draw(reply: str, draft: list[str]) -> None:
-    screen = inert(f"{_BANNER}\n\n{reply}\n\n{RULE}\n{PROMPT}{''.join(map(drawn, draft))}")
+    screen = escape_controls(f"{_BANNER}\n\n{reply}\n\n{RULE}\n{PROMPT}{''.join(map(drawn, draft))}")
     # Bracketed paste on, then the whole screen in one write, so that nobody sees half of it.
     os.write(1, f"\x1b[?2004h\x1b[H\x1b[J\x1b[3J{screen}".replace("\n", "\r\n").encode())
 

@@ -13,7 +13,7 @@ from dispatcher.store import audit
 from dispatcher.store.folders import state_folder
 from dispatcher.system import processes
 from dispatcher.system.files import write_whole
-from dispatcher.system.printable import inert
+from dispatcher.system.printable import escape_controls
 
 
 def admit(planned: Plan) -> bool:
@@ -100,7 +100,7 @@ def _ask_person(planned: Plan) -> str | None:
         with open("/dev/tty", "r+b", buffering=0) as terminal:
             # What was typed ahead, before the findings showed, is no answer.
             termios.tcflush(terminal, termios.TCIFLUSH)
-            terminal.write(inert("\n".join(lines)).encode())
+            terminal.write(escape_controls("\n".join(lines)).encode())
             typed = terminal.readline().decode(errors="replace").strip()
     except (OSError, termios.error):
         return "there is no terminal to ask on"

@@ -2,8 +2,7 @@
 
 import json
 
-from dispatcher.hooks import fence
-from dispatcher.lifecycle import watchers
+from dispatcher.hooks.inputs import CONFIG_FILE
 from dispatcher.model.turn import Turn
 from dispatcher.store import marker_files
 from dispatcher.store.markers import Marker
@@ -27,10 +26,9 @@ def write_fence_config(repo: Repo, marker: Marker, turn: Turn) -> None:
         "main": str(repo.main),
         "common_dir": str(repo.common_dir),
         "edit_tools": agent.runtime.edit_tools,
-        # The watcher of no turn: it looks once, and hands over to that of the latest.
-        "catch_up": watchers.command(repo, turn, number=0) if turn.state.is_over else None,
+        "catch_up": turn.state.is_over,
     }
-    write_whole(agent.pane_dir / fence.POST, json.dumps(config).encode(), durable=False)
+    write_whole(agent.pane_dir / CONFIG_FILE, json.dumps(config).encode(), durable=False)
 
 
 def is_fenced(agent: AgentPane) -> bool:

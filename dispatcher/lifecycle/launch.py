@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from dispatcher.hooks import fence
+from dispatcher.hooks import entry
 from dispatcher.lifecycle import environment, placed
 from dispatcher.lifecycle.choice import Choice
 from dispatcher.lifecycle.fence_config import FENCED, is_fenced
@@ -43,7 +43,7 @@ def start_agent(
     assert marker.pane_dir_name
     folder = state_folder(repo, "panes", marker.pane_dir_name)
     worktree = marker.worktree_path
-    hook = fence.command(str(folder))
+    hook = entry.command(str(folder))
     command = choice.runtime.launcher.command(
         Launch(worktree, folder, hook, choice.model, choice.effort, choice.args, session)
     )

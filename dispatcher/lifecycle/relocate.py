@@ -11,7 +11,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from dispatcher.hooks import fence
+from dispatcher.hooks import moves
+from dispatcher.hooks.inputs import CONFIG_FILE
 from dispatcher.lifecycle import placed, watchers
 from dispatcher.lifecycle.fence_config import FENCED, write_fence_config
 from dispatcher.model.errors import BadInput, DispatchError
@@ -64,7 +65,7 @@ def move_warnings(repo: Repo, marker: Marker) -> tuple[str, ...]:
     """Say how to restart an agent whose worktree was moved from under it."""
     if not marker.pane_dir_name or not marker.pane:
         return ()
-    former = fence.former_worktrees(str(pane_dir(repo, marker.pane_dir_name)))
+    former = moves.former_worktrees(str(pane_dir(repo, marker.pane_dir_name)))
     if not former or os.path.realpath(former[0]) == marker.worktree:
         return ()
     warnings = [
@@ -95,7 +96,7 @@ def _read_home(path: Path) -> Home | None:
 
 def _infer_home(repo: Repo, marker: Marker) -> Home | None:
     """Return where the repository was when this dispatch was sent, by the paths that it left behind."""
-    if marker.pane_dir_name and (posted := _read_home(pane_dir(repo, marker.pane_dir_name) / fence.POST)):
+    if marker.pane_dir_name and (posted := _read_home(pane_dir(repo, marker.pane_dir_name) / CONFIG_FILE)):
         return posted
     worktree = Path(marker.worktree)
     # If it lay inside the main checkout, some end of its path leads to it from there.
@@ -169,9 +170,9 @@ def _mend(repo: Repo, ledger: Ledger, marker: Marker, former: Home) -> None:
 def _mend_pane(folder: Path, marker: Marker, worktree: Path) -> None:
     """Mend a pane's own files, and note in the marker what is left of its fence."""
     placed.move(folder, worktree)
-    fence.note_move(str(folder), marker.worktree, str(worktree))
+    moves.note_move(str(folder), marker.worktree, str(worktree))
     if marker.pane:
-        marker.pane.label({fence.FORWARDING_OPTION: os.fsencode(folder).hex()})
+        marker.pane.label({moves.FORWARDING_OPTION: os.fsencode(folder).hex()})
     if marker.worktree_path.resolve() != worktree:
         # Some agents start hooks in the folder that they were started in, and carry on if that fails.
         (folder / FENCED).unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.system import tmux
 from dispatcher.system.git import Repo, git_maybe
 from dispatcher.system.polling import changes
-from dispatcher.system.printable import inert
+from dispatcher.system.printable import escape_controls
 from dispatcher.system.processes import Process, family, lineage
 from dispatcher.turns.agent_pane import pane_dir_name_of
 from dispatcher.workspace import inventory, preparation, snapshots, worktrees
@@ -97,7 +97,7 @@ def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
     rescue.remove(repo, marker, saved)
     # A rollback may end in any error, or in none, so this goes to stderr by itself.
     for line in saved.lines():
-        logging.getLogger("dispatcher").warning("%s", inert(f"{marker.id} was rolled back: {line}"))
+        logging.getLogger("dispatcher").warning("%s", escape_controls(f"{marker.id} was rolled back: {line}"))
     return saved.refs
 
 

@@ -14,8 +14,9 @@ class Finding(NamedTuple):
     file: str | None = None
 
     def __str__(self) -> str:
+        text = f"{self.rule}: {self.message}"
         place = ":".join(str(part) for part in (self.file, self.line) if part)
-        return f"{place + ': ' if place else ''}{self.rule}: {self.message}"
+        return f"{place}: {text}" if place else text
 
 
 class DispatchError(Exception):
@@ -76,22 +77,41 @@ class TurnFailed(DispatchError):
     exit_code = 5
 
 
+class Unexpected(DispatchError):
+    """A fault of our own, whose traceback is in the log. Only the command line makes one."""
+
+    exit_code = 70
+
+
+class Interrupted(DispatchError):
+    """Ctrl-C, or a signal to end. Only the command line makes one."""
+
+    exit_code = 130
+
+    def __init__(self) -> None:
+        super().__init__("interrupted; `dispatch-ticket status` shows what stands")
+
+
 def summary_of(error: Exception) -> str:
     """Return an error's words without what another program printed, so that they may be stored."""
     return error.summary if isinstance(error, DispatchError) else str(error)
 
 
 def refusal(findings: Sequence[Finding], warnings: Sequence[Finding] = (), outcome: str = "") -> Refused:
-    count = f"{len(findings)} finding{'' if len(findings) == 1 else 's'}"
+    """Return the error for a brief that has findings. `outcome` says what state things are in."""
+    count = "1 finding" if len(findings) == 1 else f"{len(findings)} findings"
     return Refused(f"refused: {count}. {outcome}".rstrip(), findings, warnings)
 
 
 @contextlib.contextmanager
 def explaining_os_errors() -> Iterator[None]:
+    """Turn an error of the system, such as a full disk, into one that names the file and the next step."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        cause = error.strerror or str(error)
+        if error.filename:
+            cause = f"{error.filename}: {cause}"
         raise BadInput(f"{cause}; fix that, then `dispatch-ticket status` shows what stands") from error

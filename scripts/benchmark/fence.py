@@ -7,7 +7,7 @@ from functools import partial
 from rig.world import World
 
 from benchmark.timing import costs, interleaved, timed
-from dispatcher.hooks import fence
+from dispatcher.hooks import entry
 
 
 def measure(options):
@@ -17,12 +17,12 @@ def measure(options):
 
         def hook(tool, code=0, **tool_input):
             call = json.dumps({"tool_name": tool, "tool_input": tool_input, "cwd": worktree})
-            return partial(timed, world, *fence.command(str(folder)), stdin=call, code=code)
+            return partial(timed, world, *entry.command(str(folder)), stdin=call, code=code)
 
         calls = {
             "a shell command": hook("Bash", command="ls"),
             "an edit inside the footprint": hook("Write", file_path="src/t-1.py"),
-            "an edit outside it, denied": hook("Write", fence.DENY, file_path="other.py"),
+            "an edit outside it, denied": hook("Write", entry.DENY, file_path="other.py"),
         }
         floor = partial(timed, world, sys.executable, "-c", "pass")
         took = interleaved(options.plenty, calls | {"floor": floor})

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from dispatcher import gate, runtimes
 from dispatcher.runtimes.values import View
 from dispatcher.system.json_files import read_lines
-from dispatcher.system.printable import inert
+from dispatcher.system.printable import escape_controls
 from dispatcher.system.screen import Screen
 from dispatcher.turns.drafts import Holds, holds
 
@@ -66,4 +66,4 @@ def test_a_record_read_while_it_is_written_gives_each_line_once(tmp_path_factory
 @QUICK
 @given(st.text(st.characters()))
 def test_any_text_is_printed_without_control_characters(text):
-    assert gate.text_findings(inert(text)) == []
+    assert gate.text_findings(escape_controls(text)) == []
