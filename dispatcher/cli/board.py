@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dispatcher.cli import dispatches
-from dispatcher.cli.output import say_out
+from dispatcher.cli.output import one_line, say_out
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.system.printable import escape_controls
 
@@ -23,54 +23,79 @@ _STYLES = {
     "parked": "yellow",
     "blocked": "bold yellow",
     "stalled": "bold yellow",
+    "failed": "bold red",
+    "gone": "bold red",
+    "incomplete": "bold red",
+    "interrupted": "bold red",
 }
-_STYLES |= dict.fromkeys(("failed", "gone", "incomplete", "interrupted"), "bold red")
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    """The second column is the state, and the last gives way when the terminal is narrow."""
-    table = Table(box=None, pad_edge=False, expand=True)
-    for heading in headings:
-        table.add_column(heading, no_wrap=True, ratio=1 if heading == headings[-1] else None)
-    for cells in rows:
-        # As `Text`, so that markup in a reply stays text.
-        texts = [Text(escape_controls(cell)) for cell in cells]
-        texts[1].stylize(_STYLES.get(cells[1], "dim"))
-        table.add_row(*texts)
-    return table
 
 
 def watch_board(look: Callable[[], list[Dispatch]]) -> None:
-    """Until Ctrl-C. Without a terminal, the table is printed again whenever a state changes."""
-    last = None
-    found = look()
-    terminal = sys.stdout.isatty()
-    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        live = stack.enter_context(Live(auto_refresh=False, screen=True)) if terminal else None
+    """Show what `look` returns, again and again until Ctrl-C."""
+    looks = _keep_looking(look)
+    with contextlib.suppress(KeyboardInterrupt):
+        if sys.stdout.isatty():
+            _draw_each(looks)
+        else:
+            _print_changes(looks)
+
+
+def _keep_looking(look: Callable[[], list[Dispatch]]) -> Iterator[list[Dispatch]]:
+    while True:
+        yield look()
+        time.sleep(_REFRESH_S)
+
+
+def _draw_each(looks: Iterator[list[Dispatch]]) -> None:
+    found = next(looks)  # Before the screen is taken over, so that a wrong id only gives its error.
+    with Live(auto_refresh=False, screen=True) as live:
         while True:
-            if live:
-                rows = [*map(dispatches.row, dispatches.by_need(found))]
-                live.update(
-                    _table(dispatches.HEADINGS, rows) if rows else Text(dispatches.NOTHING_LIVE), refresh=True
-                )
-            elif last != (last := [(one.id, one.state, one.turn, one.detail) for one in found]):
-                say_out(dispatches.overview(found) + "\n")
-            time.sleep(_REFRESH_S)
-            found = look()
+            if found:
+                live.update(_table(dispatches.HEADINGS, dispatches.rows(found)), refresh=True)
+            else:
+                live.update(Text(dispatches.NOTHING_LIVE), refresh=True)
+            found = next(looks)
+
+
+def _print_changes(looks: Iterator[list[Dispatch]]) -> None:
+    """Print the table again whenever a state changes."""
+    printed = None
+    for found in looks:
+        states = [(dispatch.id, dispatch.state, dispatch.turn, dispatch.detail) for dispatch in found]
+        if states != printed:
+            say_out(dispatches.overview(found) + "\n")
+        printed = states
 
 
 @contextlib.contextmanager
 def progress(ids: Sequence[str]) -> Iterator[Callable[[Dispatch], None]]:
-    """On stderr; the callback may be called from any thread."""
+    """Show a fleet's progress on stderr. Give the function that updates it, which any thread may call."""
     rows = {name: (name, "launching", "") for name in ids}
     drawing = threading.Lock()
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
 
-        def tell(dispatch: Dispatch | None = None) -> None:
-            with drawing:
-                if dispatch:
-                    rows[dispatch.id] = (dispatch.id, dispatch.state, " ".join(dispatch.detail.split()))
-                live.update(_table(("ID", "STATE", "NOTES"), [*rows.values()]), refresh=True)
+        def draw() -> None:
+            live.update(_table(("ID", "STATE", "NOTES"), list(rows.values())), refresh=True)
 
-        tell()
+        def tell(dispatch: Dispatch) -> None:
+            with drawing:
+                rows[dispatch.id] = (dispatch.id, dispatch.state, one_line(dispatch.detail))
+                draw()
+
+        draw()
         yield tell
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    """Return a table whose STATE is coloured, and whose last column gives way in a narrow terminal."""
+    table = Table(box=None, pad_edge=False, expand=True)
+    for heading in headings[:-1]:
+        table.add_column(heading, no_wrap=True)
+    table.add_column(headings[-1], no_wrap=True, ratio=1)
+    state_column = headings.index("STATE")
+    for cells in rows:
+        # As `Text`, so that markup in a reply stays text.
+        texts = [Text(escape_controls(cell)) for cell in cells]
+        texts[state_column].stylize(_STYLES.get(cells[state_column], "dim"))
+        table.add_row(*texts)
+    return table

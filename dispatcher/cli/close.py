@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -19,22 +20,31 @@ def command(
 ) -> None:
     """End dispatches and free their claims, losing no work."""
     closed = close(*ids, keep=keep, force=force)
-    if as_json:
-        print_json([*map(closing_json, closed)] if len(ids) > 1 else closing_json(closed[0]))
+    if not as_json:
+        say_out(closings_text(closed))
+    elif len(ids) == 1:
+        print_json(closing_json(closed[0]))
     else:
-        say_out("\n".join(map(closing_text, closed)))
+        print_json([closing_json(closing) for closing in closed])
 
 
 def closing_json(closing: Closing) -> dict[str, object]:
-    last = closing.dispatch.as_json() if closing.dispatch else {"id": closing.id}
-    return last | {"closed": True, "kept": closing.kept} | closing.rescue.as_json()
+    last_seen = closing.dispatch.as_json() if closing.dispatch else {"id": closing.id}
+    return last_seen | {"closed": True, "kept": closing.kept} | closing.rescue.as_json()
 
 
-def closing_text(closing: Closing) -> str:
+def closings_text(closed: Sequence[Closing]) -> str:
+    return "\n".join(map(_closing_text, closed))
+
+
+def _closing_text(closing: Closing) -> str:
     if not closing.dispatch:
         return (
             f"closed {closing.id}; its marker was damaged, so its pane, worktree and branch are untouched. "
             "Its agent may still run: end it in tmux, and see `git worktree list` for its files"
         )
-    kept = ", ".join(f"{name} {getattr(closing.dispatch, name)}" for name in closing.kept)
-    return "\n".join([f"closed {closing.id}" + f"; kept {kept}" * bool(kept), *closing.rescue.lines()])
+    headline = f"closed {closing.id}"
+    if closing.kept:
+        kept = [f"{name} {getattr(closing.dispatch, name)}" for name in closing.kept]
+        headline += f"; kept {', '.join(kept)}"
+    return "\n".join([headline, *closing.rescue.lines()])

@@ -1,5 +1,6 @@
 import textwrap
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from dispatcher.cli.output import Json, print_json, say_out
 from dispatcher.commands.demo import Ran, play
@@ -10,7 +11,7 @@ def command(as_json: Json = False) -> None:
     """Try it all with no account, on a practice agent that has no model."""
     with playground() as place:
         if as_json:
-            print_json({"ok": True, "steps": [ran._asdict() for ran in play(place)]})
+            print_json({"ok": True, "steps": [asdict(ran) for ran in play(place)]})
             return
         say_out(
             "Real commands, in a throwaway repository and a private tmux server.\n"
@@ -29,5 +30,9 @@ def _narrate(steps: Iterable[Ran]) -> None:
         if ran.scene not in scenes:
             scenes.append(ran.scene)
             say_out(f"\n{len(scenes)}. {ran.scene}")
-        lines = [f"$ {ran.command}", ran.output, f"[exit {ran.exit_code}]" if ran.exit_code else ""]
-        say_out("\n" + textwrap.indent("\n".join(filter(None, lines)), "   "))
+        lines = [f"$ {ran.command}"]
+        if ran.output:
+            lines.append(ran.output)
+        if ran.exit_code:
+            lines.append(f"[exit {ran.exit_code}]")
+        say_out("\n" + textwrap.indent("\n".join(lines), "   "))

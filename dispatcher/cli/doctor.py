@@ -1,9 +1,10 @@
+from dataclasses import asdict
+
 import typer
 
-from dispatcher.cli.dispatches import table
 from dispatcher.cli.options import Socket
-from dispatcher.cli.output import Json, print_json, say_out
-from dispatcher.commands.doctor import Health, examine
+from dispatcher.cli.output import Json, print_json, say_out, table
+from dispatcher.commands.doctor import Check, Health, examine
 from dispatcher.model.errors import Refused
 
 
@@ -12,11 +13,15 @@ def command(socket: Socket = None, as_json: Json = False) -> None:
     checks = examine(socket)
     healthy = all(check.health is not Health.FAULT for check in checks)
     if as_json:
-        print_json({"ok": healthy, "checks": [check._asdict() for check in checks]})
+        print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
     else:
-        say_out(
-            table(
-                [(one.health, one.name, one.detail + f"; fix: {one.fix}" * bool(one.fix)) for one in checks]
-            )
-        )
-    raise typer.Exit(0 if healthy else Refused.exit_code)
+        say_out(table([_row(check) for check in checks]))
+    if not healthy:
+        raise typer.Exit(Refused.exit_code)
+
+
+def _row(check: Check) -> list[str]:
+    detail = check.detail
+    if check.fix:
+        detail += f"; fix: {check.fix}"
+    return [check.health, check.name, detail]

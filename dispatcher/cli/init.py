@@ -4,8 +4,13 @@ from dispatcher.commands.init import init
 
 def command(as_json: Json = False) -> None:
     """Copy the default config and roles into .dispatch/, for you to change. No other command needs this."""
-    outcome = {what: [str(path) for path in paths] for what, paths in init()._asdict().items()}
+    outcome = init()
+    created = [str(path) for path in outcome.created]
+    kept = [str(path) for path in outcome.kept]
     if as_json:
-        print_json(outcome)
-    else:
-        say_out("\n".join(f"{what} {path}" for what, paths in outcome.items() for path in paths))
+        print_json({"created": created, "kept": kept})
+        return
+    for path in created:
+        say_out(f"created {path}")
+    for path in kept:
+        say_out(f"kept {path}")

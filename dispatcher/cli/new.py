@@ -7,7 +7,7 @@ import typer
 
 from dispatcher.brief.schema import json_schema
 from dispatcher.cli.output import Json, print_json, say_err, say_out
-from dispatcher.commands.new import new_brief, save
+from dispatcher.commands.new import Draft, new_brief, save
 from dispatcher.project import Project
 
 _TICKET_HELP = (
@@ -65,14 +65,22 @@ def command(
         "output_path": output_path,
         "dispatch_id": dispatch_id,
     }
-    draft = new_brief(role or ("reviewer" if review_of else "builder"), source, given, review_of)
+    default_role = "reviewer" if review_of else "builder"
+    draft = new_brief(role or default_role, source, given, review_of)
     if out:
         save(draft, out)
+    _show(draft, out, as_json)
+
+
+def _show(draft: Draft, out: Path | None, as_json: bool) -> None:
+    file = str(out) if out else None
     if as_json:
-        print_json({"text": draft.text, "file": out and str(out), "unfilled": draft.unfilled})
-    elif out:
-        first = f"fill in {', '.join(draft.unfilled)}, then " if draft.unfilled else ""
-        say_out(str(out))
-        say_err(f"next: {first}run `dispatch-ticket send {shlex.quote(str(out))}`")
+        print_json({"text": draft.text, "file": file, "unfilled": draft.unfilled})
+    elif file:
+        next_step = f"run `dispatch-ticket send {shlex.quote(file)}`"
+        if draft.unfilled:
+            next_step = f"fill in {', '.join(draft.unfilled)}, then {next_step}"
+        say_out(file)
+        say_err(f"next: {next_step}")
     else:
         say_out(draft.text.removesuffix("\n"))

@@ -5,30 +5,32 @@ from typing import Annotated
 
 import typer
 
+from dispatcher.model.errors import DispatchError
+from dispatcher.store.marker_files import live_ids
+from dispatcher.system.git import Repo
 
-def _live_ids(incomplete: str) -> list[str]:
-    from dispatcher.model.errors import DispatchError
-    from dispatcher.store.marker_files import live_ids
-    from dispatcher.system.git import Repo
 
+def _complete_id(incomplete: str) -> list[str]:
     try:
         return [name for name in live_ids(Repo.discover()) if name.startswith(incomplete)]
     except DispatchError:
         return []
 
 
-def _seconds(value: float | None) -> float | None:
+def _check_seconds(value: float | None) -> float | None:
     if value is not None and (math.isnan(value) or value < 0):
         raise typer.BadParameter("give seconds, 0 or more.")
     return value
 
 
 def seconds(help: str) -> object:
-    return typer.Option(metavar="S", help=help, callback=_seconds)
+    """Return an option that takes a number of seconds."""
+    return typer.Option(metavar="S", help=help, callback=_check_seconds)
 
 
 def ids(help: str = "The dispatch.", metavar: str = "ID") -> object:
-    return typer.Argument(metavar=metavar, help=help, autocompletion=_live_ids, show_default=False)
+    """Return an argument that the shell completes with the ids of live dispatches."""
+    return typer.Argument(metavar=metavar, help=help, autocompletion=_complete_id, show_default=False)
 
 
 Id = Annotated[str, ids()]

@@ -18,5 +18,7 @@ def command(
     found, screen = peek(dispatch_id, lines)
     if as_json:
         print_json(found.as_json() | {"screen": screen})
-    else:
-        say_out(dispatches.describe(found) + (f"\n\n--- pane {found.pane} ---\n{screen}" if screen else ""))
+        return
+    say_out(dispatches.describe(found))
+    if screen:
+        say_out(f"\n--- pane {found.pane} ---\n{screen}")

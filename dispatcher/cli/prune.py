@@ -1,9 +1,9 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from dispatcher.cli.dispatches import table
-from dispatcher.cli.output import Json, print_json, say_out
+from dispatcher.cli.output import Json, print_json, say_out, table
 from dispatcher.commands.prune import prune
 from dispatcher.workspace.kept import Kept, size_text
 
@@ -19,17 +19,24 @@ def command(
     found = prune(older_than=older_than, yes=yes)
     if as_json:
         print_json([_as_json(item, deleted=yes) for item in found])
-    elif not found:
-        say_out("Nothing is kept." if older_than is None else "Nothing that old is kept.")
+    elif found:
+        _show(found, deleted=yes)
+    elif older_than is None:
+        say_out("Nothing is kept.")
     else:
-        rows = [
-            (f"{item.saved_at:%Y-%m-%d %H:%M}", size_text(item.size), item.kind, item.name) for item in found
-        ]
-        say_out(table([("SAVED", "SIZE", "KIND", "NAME"), *rows]))
-        total = size_text(sum(item.size for item in found))
-        say_out(
-            f"Deleted {total}." if yes else f"{total} in all. Nothing was deleted; add --yes to delete it."
-        )
+        say_out("Nothing that old is kept.")
+
+
+def _show(found: Sequence[Kept], deleted: bool) -> None:
+    rows = [["SAVED", "SIZE", "KIND", "NAME"]]
+    for item in found:
+        rows.append([f"{item.saved_at:%Y-%m-%d %H:%M}", size_text(item.size), item.kind, item.name])
+    say_out(table(rows))
+    total = size_text(sum(item.size for item in found))
+    if deleted:
+        say_out(f"Deleted {total}.")
+    else:
+        say_out(f"{total} in all. Nothing was deleted; add --yes to delete it.")
 
 
 def _as_json(item: Kept, deleted: bool) -> dict[str, object]:

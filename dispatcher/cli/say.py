@@ -33,9 +33,11 @@ def command(
     """Send a follow-up, as a new turn."""
     if text is not None and file is not None:
         raise BadInput("give TEXT or --file, not both")
+    if file is not None:
+        text = read_text(file)
     result = say(
         dispatch_id,
-        text if file is None else read_text(file),
+        text,
         turn=turn,
         add_footprint=add_footprint or (),
         submit=not no_submit,

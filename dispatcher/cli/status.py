@@ -16,13 +16,7 @@ def command(
 ) -> None:
     """Show what each dispatch is doing."""
     if watch:
-        from dispatcher.cli.board import watch_board
-
-        if as_json:
-            raise BadInput(
-                "--watch prints no JSON; for changes as JSON use `wait --any --changed`, or `notify`"
-            )
-        watch_board(lambda: [status(dispatch_id)] if dispatch_id else status_all())
+        _watch(dispatch_id, as_json)
     elif dispatch_id is not None:
         dispatches.show(status(dispatch_id), as_json)
     elif as_json:
@@ -31,3 +25,14 @@ def command(
         found = status_all()
         dispatches.warn(found)
         say_out(dispatches.overview(found))
+
+
+def _watch(dispatch_id: str | None, as_json: bool) -> None:
+    from dispatcher.cli.board import watch_board  # It imports rich, which is slow.
+
+    if as_json:
+        raise BadInput("--watch prints no JSON; for changes as JSON use `wait --any --changed`, or `notify`")
+    if dispatch_id:
+        watch_board(lambda: [status(dispatch_id)])
+    else:
+        watch_board(status_all)

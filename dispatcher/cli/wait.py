@@ -35,4 +35,6 @@ def command(
         timeout=timeout,
         parked_after=parked_after,
     )
-    dispatches.finish(found[0] if ids and len(ids) == 1 else found, as_json)
+    if ids and len(ids) == 1:
+        dispatches.finish(found[0], as_json)
+    dispatches.finish(found, as_json)

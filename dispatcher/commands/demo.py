@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from dispatcher.demo.playground import Playground
 from dispatcher.model.errors import Refused, Stalled, TurnFailed
@@ -39,14 +39,20 @@ footprint: [src/log.py]
 _FIRST_PROMPT = "prompt 1 in this pane was the command /flow:implement"
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True)
+class Step:
+    """A command, and what it should do."""
+
     command: str
     exit_code: int = 0
     shows: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
 
 
-class Ran(NamedTuple):
+@dataclass(frozen=True)
+class Ran:
+    """A command, and what it did."""
+
     scene: str
     command: str
     output: str
@@ -72,7 +78,8 @@ _SCENES = {
     "A submit stalls (--no-submit stands in for a lost Enter). Resubmitting it, even twice, sends it once.": (
         Step(f"{_COMMAND} send t-2.yaml --runtime practice --no-submit", Stalled.exit_code, ("stalled",)),
         Step(f"{_COMMAND} peek builder-t-2", shows=("characters pasted]",), lacks=("prompt 1",)),
-        *[Step(f"{_COMMAND} resubmit builder-t-2 --wait", shows=("done", _FIRST_PROMPT))] * 2,
+        Step(f"{_COMMAND} resubmit builder-t-2 --wait", shows=("done", _FIRST_PROMPT)),
+        Step(f"{_COMMAND} resubmit builder-t-2 --wait", shows=("done", _FIRST_PROMPT)),
     ),
     "A follow-up is a new turn, with its own receipt. The agent counts two prompts, so none was doubled.": (
         Step(
@@ -90,19 +97,36 @@ _SCENES = {
 
 
 def play(place: Playground) -> Iterator[Ran]:
-    """Each command as it finishes. Raises after one that did not do what it should."""
+    """Run the demo, and yield each command as it finishes. Raises after one that went wrong."""
     for name, text in _BRIEFS.items():
         (place.repo / name).write_text(text)
     for scene, steps in _SCENES.items():
         for step in steps:
-            program, *arguments = shlex.split(step.command)
-            exit_code, output = place.run(*(_OURSELVES if program == _COMMAND else [program]), *arguments)
-            yield Ran(scene, step.command, output, exit_code)
-            faults = [f"exited {exit_code}, not {step.exit_code}"] * (exit_code != step.exit_code)
-            faults += [f"did not print {text!r}" for text in step.shows if text not in output]
-            faults += [f"printed {text!r}" for text in step.lacks if text in output]
-            if faults:
+            done = place.run(*_argv(step.command))
+            ran = Ran(scene, step.command, done.stdout.rstrip(), done.returncode)
+            yield ran
+            if fault := _fault(step, ran):
                 raise TurnFailed(
-                    f"the demo went wrong: `{step.command}` {faults[0]}; run `dispatch-ticket doctor`. "
-                    f"It said: {' '.join(output.split())}"
+                    f"the demo went wrong: `{step.command}` {fault}; run `dispatch-ticket doctor`. "
+                    f"It said: {' '.join(ran.output.split())}"
                 )
+
+
+def _argv(command: str) -> list[str]:
+    program, *arguments = shlex.split(command)
+    if program == _COMMAND:
+        return [*_OURSELVES, *arguments]
+    return [program, *arguments]
+
+
+def _fault(step: Step, ran: Ran) -> str | None:
+    """Return the first thing that a command did wrong, or None."""
+    if ran.exit_code != step.exit_code:
+        return f"exited {ran.exit_code}, not {step.exit_code}"
+    for text in step.shows:
+        if text not in ran.output:
+            return f"did not print {text!r}"
+    for text in step.lacks:
+        if text in ran.output:
+            return f"printed {text!r}"
+    return None

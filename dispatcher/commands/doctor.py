@@ -4,15 +4,17 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
 
 from dispatcher.lifecycle.choice import choose
 from dispatcher.lifecycle.context import open_context
 from dispatcher.model.errors import DispatchError
 from dispatcher.project import Project
+from dispatcher.project.roles import Role
 from dispatcher.runtimes import registry
 from dispatcher.runtimes.protocol import Runtime
 from dispatcher.store import audit, markers
@@ -31,7 +33,10 @@ class Health(StrEnum):
     FAULT = "fault"
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True)
+class Check:
+    """One line of the report."""
+
     name: str
     health: Health
     detail: str
@@ -39,14 +44,17 @@ class Check(NamedTuple):
 
 
 def examine(socket: str | None) -> list[Check]:
+    """Check the tools, each agent CLI and the project."""
     agents = [runtime for runtime in registry.RUNTIMES if runtime.install_command]
     with ThreadPoolExecutor() as pool:
+        # An agent CLI can take seconds to print its version, so they are asked side by side.
         programs = pool.map(_agent, agents)
         tools = [_tool("tmux", "-V", "3.2"), _tool("git", "--version", "2.31"), *_ps(), *_server(socket)]
         return [*tools, *programs, *_project()]
 
 
 def _version(program: str, option: str) -> str | None:
+    """Return the version that a program prints, or None if it cannot be run."""
     try:
         said = subprocess.run(
             [program, option], capture_output=True, stdin=subprocess.DEVNULL, timeout=_ANSWER_S
@@ -58,12 +66,10 @@ def _version(program: str, option: str) -> str | None:
 
 
 def _tool(name: str, option: str, oldest: str) -> Check:
-    def numbers(version: str) -> list[int]:
-        return [*map(int, re.findall(r"\d+", version))]
-
-    if not (version := _version(name, option)):
+    version = _version(name, option)
+    if not version:
         return Check(name, Health.FAULT, "not installed", f"{_INSTALL} {name}")
-    if numbers(version) < numbers(oldest):
+    if tmux.version_numbers(version) < tmux.version_numbers(oldest):
         return Check(name, Health.FAULT, f"{version} is older than {oldest}", f"{_INSTALL} {name}")
     return Check(name, Health.OK, version)
 
@@ -85,6 +91,7 @@ def _server(socket: str | None) -> Iterator[Check]:
 
 
 def _fault(name: str, error: DispatchError) -> Check:
+    """Return an error as a fault. What follows its semicolon is the fix."""
     cause, _, next_step = " ".join(str(error).split()).partition("; ")
     return Check(
         name, Health.FAULT, cause, next_step or "correct that, then run `dispatch-ticket doctor` again"
@@ -95,7 +102,8 @@ def _agent(runtime: Runtime) -> Check:
     if not shutil.which(runtime.executable):
         return Check(runtime.name, Health.NOTE, "not installed", runtime.install_command)
     tested = f"{runtime.install_command}@{runtime.tested_version}"
-    if not (version := _version(runtime.executable, "--version")):
+    version = _version(runtime.executable, "--version")
+    if not version:
         return Check(runtime.name, Health.FAULT, f"`{runtime.executable} --version` fails", tested)
     if version != runtime.tested_version:
         detail = f"{version} differs from the tested {runtime.tested_version}"
@@ -111,20 +119,27 @@ def _project() -> Iterator[Check]:
         yield _fault("config", error)
         return
     yield Check("config", Health.OK, f"roles: {', '.join(sorted(roles))}")
-    concerned: dict[Check, list[str]] = {}
-    for name, role in sorted(roles.items()):
-        try:
-            found = [Check("", Health.NOTE, warning) for warning in choose(role, None).warnings]
-        except DispatchError as error:
-            found = [_fault("", error)]
-        for check in found:
-            concerned.setdefault(check, []).append(name)
-    yield from (
-        check._replace(name="roles", detail=f"{', '.join(names)}: {check.detail}")
-        for check, names in concerned.items()
-    )
+    yield from _roles(roles)
     yield _state(project)
     yield from _saved_work(project)
+
+
+def _roles(roles: Mapping[str, Role]) -> Iterator[Check]:
+    """Yield each problem once, with the names of all the roles that have it."""
+    names_by_problem = defaultdict(list)
+    for name, role in sorted(roles.items()):
+        for problem in _problems_of(role):
+            names_by_problem[problem].append(name)
+    for problem, names in names_by_problem.items():
+        yield replace(problem, detail=f"{', '.join(names)}: {problem.detail}")
+
+
+def _problems_of(role: Role) -> list[Check]:
+    try:
+        warnings = choose(role, None).warnings
+    except DispatchError as error:
+        return [_fault("roles", error)]
+    return [Check("roles", Health.NOTE, warning) for warning in warnings]
 
 
 def _saved_work(project: Project) -> Iterator[Check]:

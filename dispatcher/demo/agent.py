@@ -6,6 +6,8 @@ import re
 import sys
 import tty
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
 
 from dispatcher.runtimes.practice.input import CLEAR
 from dispatcher.runtimes.practice.screen import PROMPT, RULE, drawn
@@ -13,12 +15,20 @@ from dispatcher.runtimes.terminal import BACKSPACE, ENTER, command_of
 from dispatcher.system.printable import escape_controls
 
 _BANNER = "Practice agent. It has no model: it takes prompts and does no work. Ctrl-D quits."
-_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_PASTE_START = "\x1b[200~"
+_PASTE_END = "\x1b[201~"
+_UNFINISHED_ESCAPE = re.compile(r"\x1b(\[[0-9;]*)?")
 _QUIT = "\x04"
 
 
-def _inputs() -> Iterator[tuple[str, bool]]:
-    """Each key or paste, and whether it is a paste."""
+@dataclass(frozen=True)
+class _Input:
+    text: str
+    is_paste: bool
+
+
+def _inputs() -> Iterator[_Input]:
+    """Yield each key and each paste."""
     held = ""
     # With universal newlines, a lone CR would wait for an LF.
     with open(0, encoding="utf-8", errors="replace", newline="\n") as terminal:
@@ -26,10 +36,10 @@ def _inputs() -> Iterator[tuple[str, bool]]:
             held += character
             if held.startswith(_PASTE_START):
                 if held.endswith(_PASTE_END):
-                    yield held[len(_PASTE_START) : -len(_PASTE_END)], True
+                    yield _Input(held.removeprefix(_PASTE_START).removesuffix(_PASTE_END), is_paste=True)
                     held = ""
-            elif not re.fullmatch(r"\x1b(\[[0-9;]*)?", held):
-                yield held, False
+            elif not _UNFINISHED_ESCAPE.fullmatch(held):
+                yield _Input(held, is_paste=False)
                 held = ""
 
 
@@ -39,30 +49,51 @@ def _reply(prompt: str, number: int) -> str:
     return f"Practice agent (no model): prompt {number} in this pane was {kind}, {len(prompt)} characters."
 
 
-def _draw(reply: str, draft: list[str]) -> None:
-    screen = escape_controls(f"{_BANNER}\n\n{reply}\n\n{RULE}\n{PROMPT}{''.join(map(drawn, draft))}")
-    # Bracketed paste on, then the whole screen in one write, so that nobody sees half of it.
-    os.write(1, f"\x1b[?2004h\x1b[H\x1b[J\x1b[3J{screen}".replace("\n", "\r\n").encode())
+class _Agent:
+    def __init__(self, record: BinaryIO) -> None:
+        self._record = record
+        self._draft: list[str] = []  # Its keys and pastes.
+        self._prompts = 0
+        self._last_reply = ""
+
+    def take(self, given: _Input) -> None:
+        if given.is_paste or given.text.isprintable():
+            self._draft.append(given.text)
+        elif given.text == ENTER:
+            self._submit()
+        elif given.text == BACKSPACE:
+            self._draft = self._draft[:-1]
+        elif given.text == CLEAR:
+            self._draft = []
+
+    def _submit(self) -> None:
+        prompt = "".join(self._draft)
+        if not prompt.strip():
+            return
+        self._draft = []
+        self._prompts += 1
+        self._last_reply = _reply(prompt, self._prompts)
+        lines = [json.dumps({"prompt": prompt}), json.dumps({"reply": self._last_reply})]
+        self._record.write(("\n".join(lines) + "\n").encode())
+
+    def draw(self) -> None:
+        composer = PROMPT + "".join(map(drawn, self._draft))
+        screen = escape_controls(f"{_BANNER}\n\n{self._last_reply}\n\n{RULE}\n{composer}")
+        # Bracketed paste on, then the whole screen in one write, so that nobody sees half of it.
+        os.write(1, f"\x1b[?2004h\x1b[H\x1b[J\x1b[3J{screen}".replace("\n", "\r\n").encode())
 
 
 def converse(record_path: str) -> None:
-    draft: list[str] = []
-    reply, prompts = "", 0
+    """Take prompts from the terminal until Ctrl-D, and append each with its reply to the record."""
     tty.setraw(0)
     with open(record_path, "ab", buffering=0) as record:
-        _draw(reply, draft)
-        for text, is_paste in _inputs():
-            if is_paste or text.isprintable():
-                draft.append(text)
-            elif text == ENTER and (prompt := "".join(draft)).strip():
-                prompts += 1
-                reply, draft = _reply(prompt, prompts), []
-                record.write(f"{json.dumps({'prompt': prompt})}\n{json.dumps({'reply': reply})}\n".encode())
-            elif text in (BACKSPACE, CLEAR):
-                draft = draft[:-1] if text == BACKSPACE else []
-            elif text == _QUIT:
+        agent = _Agent(record)
+        agent.draw()
+        for given in _inputs():
+            if given == _Input(_QUIT, is_paste=False):
                 return
-            _draw(reply, draft)
+            agent.take(given)
+            agent.draw()
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 
@@ -24,29 +24,39 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _EXIT_S = 10
 
 
-class Playground(NamedTuple):
+@dataclass(frozen=True)
+class Playground:
     root: Path
 
     @property
     def repo(self) -> Path:
         return self.root / "uploader"
 
-    def run(self, *argv: str) -> tuple[int, str]:
-        """The exit code, and stdout and stderr as a terminal would show them."""
-        env = {name: value for name, value in os.environ.items() if not name.startswith(_CALLERS_OWN)}
-        env |= dict.fromkeys(("TMUX_TMPDIR", "XDG_CONFIG_HOME"), str(self.root))
-        env |= {"GIT_CONFIG_GLOBAL": str(self.root / "gitconfig"), "GIT_CONFIG_NOSYSTEM": "1"}
-        done = subprocess.run(
+    def run(self, *argv: str) -> subprocess.CompletedProcess[str]:
+        """Run a command in the repository. The result's `stdout` holds stderr too, as a terminal would."""
+        return subprocess.run(
             argv,
             cwd=self.repo,
-            env=env | {"PYTHONUTF8": "1"},
+            env=self._environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
         )
-        return done.returncode, done.stdout.decode(errors="replace").rstrip()
+
+    def _environment(self) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_CALLERS_OWN)}
+        return inherited | {
+            "TMUX_TMPDIR": str(self.root),
+            "XDG_CONFIG_HOME": str(self.root),
+            "GIT_CONFIG_GLOBAL": str(self.root / "gitconfig"),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHONUTF8": "1",
+        }
 
     def lay_out(self) -> None:
+        """Make the repository, and start the tmux server."""
         (self.root / "gitconfig").write_text(_GIT_CONFIG)
         (self.repo / "src").mkdir(parents=True)
         (self.repo / "src/upload.py").write_text("def upload(path):\n    raise NotImplementedError\n")
@@ -57,30 +67,37 @@ class Playground(NamedTuple):
             # Started here, since `send` would have it read the caller's tmux.conf.
             ("tmux", "-f", os.devnull, "new-session", "-d", "-s", "demo", "cat", "-"),
         ):
-            code, said = self.run(*argv)
-            if code:
+            done = self.run(*argv)
+            if done.returncode:
+                said = done.stdout.rstrip()
                 raise BadInput(f"`{shlex.join(argv)}` failed ({said}); run `dispatch-ticket doctor`")
 
     def end_processes(self) -> bool:
-        """Kill all that was started here, known by its environment; whether nothing was left to kill."""
-        found = psutil.process_iter(["environ"])
-        ours = [one for one in found if (one.info["environ"] or {}).get("TMUX_TMPDIR") == str(self.root)]
-        for process in ours:
+        """Kill all that was started here, and return whether nothing was left to kill."""
+        none_left = True
+        for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
-                process.kill()
-        return not ours
+                if process.environ().get("TMUX_TMPDIR") == str(self.root):
+                    none_left = False
+                    process.kill()
+        return none_left
+
+
+def _short_temp_folder() -> Path:
+    folder = Path(tempfile.gettempdir()).resolve()
+    if len(bytes(folder)) > _LONGEST_TEMP_FOLDER:
+        return Path("/tmp").resolve()
+    return folder
 
 
 @contextlib.contextmanager
 def playground() -> Iterator[Playground]:
-    """Removed afterwards with every process in it, even on Ctrl-C or a closed terminal."""
+    """Give a playground, and then remove it with all its processes, even on Ctrl-C or a closed terminal."""
     for program in ("git", "tmux"):
         if not shutil.which(program):
             raise BadInput(f"{program} is not installed; install it and run this again")
-    temp = Path(tempfile.gettempdir()).resolve()
-    short = temp if len(bytes(temp)) <= _LONGEST_TEMP_FOLDER else Path("/tmp").resolve()
     handlers = {number: signal.signal(number, signal.default_int_handler) for number in _ENDINGS}
-    place = Playground(Path(tempfile.mkdtemp(prefix="dt-demo-", dir=short)))
+    place = Playground(Path(tempfile.mkdtemp(prefix="dt-demo-", dir=_short_temp_folder())))
     try:
         place.lay_out()
         yield place

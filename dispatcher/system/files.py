@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,22 +30,22 @@ def try_lock(path: Path, patience: float = 0, shared: bool = False) -> Iterator[
 
     The lock lasts until every copy of the descriptor is closed, or its holder dies.
     """
-    held: list[int] = []
     kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    file = poll(lambda: _open_locked(path, kind), patience, longest_pause=0.02)
+    if file is None:
+        yield None
+        return
+    with file:
+        yield file.fileno()
 
-    def attempt() -> bool:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        with contextlib.suppress(BlockingIOError, FileNotFoundError):
-            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-            # A holder may delete its lock file; a lock on the deleted one guards nothing.
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                held.append(descriptor)
-                return True
-        os.close(descriptor)
-        return False
 
-    try:
-        yield held[0] if poll(attempt, patience, 0.02) else None
-    finally:
-        for descriptor in held:
-            os.close(descriptor)
+def _open_locked(path: Path, kind: int) -> io.FileIO | None:
+    """Return the file, open and locked, or None if someone else holds it."""
+    file = io.FileIO(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+")
+    with contextlib.suppress(BlockingIOError, FileNotFoundError):
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+        # A holder may delete its lock file; a lock on the deleted one guards nothing.
+        if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+            return file
+    file.close()
+    return None

@@ -17,7 +17,7 @@ class GitError(BadInput):
 
 
 def environment() -> dict[str, str]:
-    """Ours, fit for git and for programs that run git in a checkout of their own."""
+    """Return our environment, less what would point git at another checkout."""
     return {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
 
 
@@ -33,7 +33,9 @@ def git(
 
     Given a `lock`, git holds it and runs to its end even if we are killed, so it leaves nothing half written.
     """
-    settings = [word for name, value in (config or {}).items() for word in ("-c", f"{name}={value}")]
+    settings = []
+    for name, value in (config or {}).items():
+        settings += ["-c", f"{name}={value}"]
     try:
         process = subprocess.Popen(
             ["git", "-C", folder, "--no-optional-locks", *settings, *args],
@@ -68,7 +70,7 @@ def git_text(folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str
 
 
 def git_maybe(folder: Path, *args: str, lock: int | None = None) -> str | None:
-    """For questions that git answers with its exit code: None means no."""
+    """Return git's output, or None if it fails: for questions that it answers with its exit code."""
     try:
         return _as_text(git(folder, *args, lock=lock))
     except GitError:
@@ -76,7 +78,7 @@ def git_maybe(folder: Path, *args: str, lock: int | None = None) -> str | None:
 
 
 class Repo(NamedTuple):
-    """`main` is the main checkout; `here` is the checkout that the command was run in."""
+    """A repository. `main` is its main checkout, and `here` the checkout that the command was run in."""
 
     common_dir: Path
     main: Path
@@ -87,6 +89,7 @@ class Repo(NamedTuple):
 
     @classmethod
     def discover(cls, folder: Path | None = None) -> "Repo":
+        """Return the repository that holds `folder`, by default the current one."""
         folder = folder or Path()
         try:
             found = git_text(
@@ -108,10 +111,18 @@ class Repo(NamedTuple):
         common_dir, git_dir, here = (Path(line).resolve() for line in found.split("\n"))
         if git_dir == common_dir:
             return cls(common_dir, here, here)
-        if common_dir.name == ".git":
-            return cls(common_dir, common_dir.parent, here)
-        # A submodule's checkout is named in its config; a bare repository's is that of HEAD's branch.
-        configured = git_maybe(here, "config", "--file", str(common_dir / "config"), "core.worktree")
-        if not configured and (branch := git_maybe(common_dir, "symbolic-ref", "-q", "HEAD")):
-            configured = git_maybe(here, "for-each-ref", "--format=%(worktreepath)", branch)
-        return cls(common_dir, (common_dir / (configured or ".")).resolve(), here)
+        return cls(common_dir, _main_checkout(common_dir, here), here)
+
+
+def _main_checkout(common_dir: Path, here: Path) -> Path:
+    """Return the main checkout of the repository that has `here` as a linked worktree."""
+    if common_dir.name == ".git":
+        return common_dir.parent
+    # A submodule's checkout is named in its config.
+    checkout = git_maybe(here, "config", "--file", str(common_dir / "config"), "core.worktree")
+    if not checkout:
+        # A bare repository's is that of HEAD's branch.
+        branch = git_maybe(common_dir, "symbolic-ref", "-q", "HEAD")
+        if branch:
+            checkout = git_maybe(here, "for-each-ref", "--format=%(worktreepath)", branch)
+    return (common_dir / (checkout or ".")).resolve()

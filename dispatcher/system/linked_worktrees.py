@@ -2,18 +2,19 @@
 
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
-
-def linked_worktrees(common_dir: str) -> "Iterator[tuple[str, str]]":
-    """Each one's path, and git's name for it; its folder may have been deleted."""
-    linked = os.path.join(common_dir, "worktrees")
-    for name in os.listdir(linked) if os.path.isdir(linked) else ():
+def linked_worktrees(common_dir: str) -> list[tuple[str, str]]:
+    """Return each linked worktree's path, and git's name for it. Its folder may have been deleted."""
+    records = os.path.join(common_dir, "worktrees")
+    if not os.path.isdir(records):
+        return []
+    found = []
+    for name in os.listdir(records):
         try:
-            with open(os.path.join(linked, name, "gitdir"), "rb") as file:
+            with open(os.path.join(records, name, "gitdir"), "rb") as file:
                 dot_git = os.fsdecode(file.read().removesuffix(b"\n"))
         except OSError:
             continue
-        yield os.path.realpath(os.path.join(linked, name, os.path.dirname(dot_git))), name
+        path = os.path.join(records, name, os.path.dirname(dot_git))
+        found.append((os.path.realpath(path), name))
+    return found

@@ -6,23 +6,30 @@ import signal
 import subprocess
 import sys
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from dispatcher.model.errors import BadInput
 from dispatcher.system.polling import poll
 
+T = TypeVar("T")
+
 _ENDING_S = 3
+_SAME_START_S = 0.005
 
 
 @dataclass
 class Process:
-    """The start is kept on two clocks: setting the time moves `started` on Linux, `uptime` on macOS."""
+    """A process, known by its pid and its start. Markers store these fields.
+
+    The start is kept on two clocks: setting the time moves `started` on Linux, and `uptime` on macOS.
+    """
 
     pid: int
     started: float
@@ -30,6 +37,7 @@ class Process:
 
     @classmethod
     def of(cls, pid: int) -> "Process | None":
+        """Return the process that has this pid now, or None if none is running."""
         try:
             process = psutil.Process(pid)
             started = process.create_time()
@@ -41,7 +49,9 @@ class Process:
 
     def is_alive(self) -> bool:
         now = Process.of(self.pid)
-        return now is not None and (now.started == self.started or abs(now.uptime - self.uptime) < 0.005)
+        if now is None:
+            return False
+        return now.started == self.started or abs(now.uptime - self.uptime) < _SAME_START_S
 
     def exact_start(self) -> float:
         """Return the start, fit to compare with a file's time. On Linux `started` is up to a second early."""
@@ -50,15 +60,16 @@ class Process:
         return self.started
 
 
-def _attribute(pid: int, name: str) -> object:
-    with contextlib.suppress(psutil.Error):
-        return getattr(psutil.Process(pid), name)()
-    return None
+def _ask(pid: int, question: Callable[[psutil.Process], T], otherwise: T) -> T:
+    """Return psutil's answer about a process, or `otherwise` if it has ended or is not ours to read."""
+    try:
+        return question(psutil.Process(pid))
+    except psutil.Error:
+        return otherwise
 
 
 def argv(pid: int) -> list[str]:
-    found = _attribute(pid, "cmdline")
-    return found if isinstance(found, list) else []
+    return _ask(pid, psutil.Process.cmdline, [])
 
 
 def program_names(arguments: Sequence[str]) -> list[str]:
@@ -73,42 +84,49 @@ def program_names(arguments: Sequence[str]) -> list[str]:
 
 
 def environment(pid: int) -> dict[str, str]:
-    found = _attribute(pid, "environ")
-    return found if isinstance(found, dict) else {}
+    return _ask(pid, psutil.Process.environ, {})
 
 
 def folder(pid: int) -> Path | None:
-    found = _attribute(pid, "cwd")
-    return Path(found) if isinstance(found, str) and found else None
+    found = _ask(pid, psutil.Process.cwd, "")
+    return Path(found) if found else None
 
 
 def is_stopped(pid: int) -> bool:
-    return _attribute(pid, "status") in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+    status: str = _ask(pid, psutil.Process.status, "")
+    return status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+
+
+def _parent(pid: int) -> int:
+    return _ask(pid, psutil.Process.ppid, 0)
 
 
 def lineage(pid: int) -> Iterator[int]:
-    """`pid`, then its parent, and so on up."""
+    """Yield `pid`, then its parent, and so on up."""
     while pid:
         yield pid
-        parent = _attribute(pid, "ppid")
-        pid = parent if isinstance(parent, int) and parent != pid else 0
+        parent = _parent(pid)
+        if parent == pid:
+            return
+        pid = parent
 
 
 def family(pid: int) -> Iterator[int]:
-    """`pid`, then its descendants, nearest first. The costly search is made only if they are read."""
+    """Yield `pid`, then its descendants, nearest first. The costly search is made only if they are read."""
     yield pid
     children = defaultdict(list)
     with contextlib.suppress(psutil.Error):
         for child in psutil.Process(pid).children(recursive=True):
-            children[_attribute(child.pid, "ppid")].append(child.pid)
-    queue = list(children[pid])
-    for child_pid in queue:
-        yield child_pid
-        queue += children[child_pid]
+            children[_parent(child.pid)].append(child.pid)
+    queue = deque(children[pid])
+    while queue:
+        descendant = queue.popleft()
+        yield descendant
+        queue.extend(children[descendant])
 
 
 def has_terminal(pid: int, pane_pid: int) -> bool:
-    """Whether `pid` is in, or descends from, the foreground job of the pane that `pane_pid` leads."""
+    """Return whether `pid` is in, or descends from, the foreground job of the pane that `pane_pid` leads."""
     if pid == pane_pid:
         return True
     # psutil has no call for a terminal's foreground group.
@@ -125,25 +143,34 @@ def has_terminal(pid: int, pane_pid: int) -> bool:
 
 
 def marked(variable: str, value: str) -> dict[str, str]:
-    """The environment by which `end_marked` finds a command and its offspring, even after we have died."""
+    """Return the environment by which `end_marked` finds a command and its offspring, even if we die."""
     return {variable: f"{os.getsid(0)} {value}"}
 
 
 def end_marked(variable: str, value: str) -> None:
-    """A daemon, which has left its starter's session, may be serving others by now, and stays."""
+    """End the processes that were started with `marked(variable, value)`, by force if need be.
 
-    def all_ended(sign: signal.Signals) -> bool:
-        left = False
-        for pid in psutil.pids():
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                if pid != os.getpid() and environment(pid).get(variable) == f"{os.getsid(pid)} {value}":
-                    os.kill(pid, sign)
-                    left = True
-        return not left
+    A daemon, which has left its starter's session, may be serving others by now, and stays.
+    """
 
-    for sign in (signal.SIGTERM, signal.SIGKILL):
-        if poll(partial(all_ended, sign), _ENDING_S, shortest_pause=0.05):
+    def all_have_ended(ending: signal.Signals) -> bool:
+        return _signal_marked(variable, value, ending) == 0
+
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        if poll(partial(all_have_ended, ending), _ENDING_S, shortest_pause=0.05):
             return
+
+
+def _signal_marked(variable: str, value: str, ending: signal.Signals) -> int:
+    """Signal each marked process, and return how many there were."""
+    count = 0
+    for pid in psutil.pids():
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            is_marked = environment(pid).get(variable) == f"{os.getsid(pid)} {value}"
+            if is_marked and pid != os.getpid():
+                os.kill(pid, ending)
+                count += 1
+    return count
 
 
 def detach(command: Sequence[str], keep_fd: int | None = None) -> int:

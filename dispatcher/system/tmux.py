@@ -1,16 +1,19 @@
 """The one place that talks to tmux.
 
-Most calls run the tmux client directly: they need its stdin or environment, which libtmux does not offer,
-or sit on a path where importing libtmux would cost more than the work.
+Most calls run the tmux client directly. They need its stdin, its environment or a time limit, which libtmux
+does not offer, or sit on a path where importing libtmux would cost more than the work. Listing does too:
+libtmux's fails in the C locale, and if any pane of the server is in a folder with a line break in its name.
 """
 
+import contextlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from dispatcher.model.errors import BadInput
 from dispatcher.system.screen import Screen
@@ -21,9 +24,20 @@ _NOT_INSTALLED = "tmux is not installed; install it (3.2a or later) and run this
 _NEW_SESSION_SIZE = ("-x", "160", "-y", "48")
 # Free text comes last or has no tabs: tmux escapes them in names and commands.
 _LISTED = (
-    *("socket_path", "pid", "pane_id", "pane_pid", "version", "session_id", "session_name", "window_id"),
-    *("window_index", "pane_index", "pane_start_command", "window_name"),
+    "socket_path",
+    "pid",
+    "pane_id",
+    "pane_pid",
+    "version",
+    "session_id",
+    "session_name",
+    "window_id",
+    "window_index",
+    "pane_index",
+    "pane_start_command",
+    "window_name",
 )
+_FORMAT = "\t".join(f"#{{{name}}}" for name in _LISTED)
 
 # All that a server which we start gets from us: enough for tmux, its config and a person's shell.
 _SERVER_VARIABLES = (
@@ -45,9 +59,9 @@ class NoServer(TmuxError):
 
 
 def executable() -> str:
-    import shutil
-
-    if not (found := shutil.which("tmux")):
+    """Return the absolute path of tmux."""
+    found = shutil.which("tmux")
+    if not found:
         raise BadInput(_NOT_INSTALLED)
     return os.path.abspath(found)
 
@@ -55,10 +69,14 @@ def executable() -> str:
 def _run(
     socket: str | None, *args: str, stdin: int | None = None, env: Mapping[str, str] | None = None
 ) -> str:
+    """Run the tmux client, and return what it printed."""
+    client = ["tmux", "-u"]
+    if socket := socket or _surrounding_socket():
+        client += ["-S", socket]
     try:
         # In a session of its own, a Ctrl-C meant for us cannot cut a paste short.
         result = subprocess.run(
-            ["tmux", "-u", *(("-S", socket) if socket else ()), *args],
+            [*client, *args],
             stdin=subprocess.DEVNULL if stdin is None else stdin,
             capture_output=True,
             env=env,
@@ -71,6 +89,11 @@ def _run(
         raise TmuxError(
             f"tmux did not answer in {_ANSWER_S} s; check that its server is not stopped"
         ) from None
+    _raise_if_failed(result)
+    return result.stdout.decode(errors="replace")
+
+
+def _raise_if_failed(result: subprocess.CompletedProcess[bytes]) -> None:
     said = result.stderr.decode(errors="replace").strip()
     if "Operation not permitted" in said:
         raise TmuxError(
@@ -82,12 +105,14 @@ def _run(
         raise NoServer("no tmux server; start one, name it with --socket, or leave out --pane", output=said)
     if result.returncode:
         raise TmuxError("tmux failed", output=said)
-    return result.stdout.decode(errors="replace")
 
 
 @dataclass
 class Pane:
-    """Pane ids start again with each server, so a pane is known by its server and process too."""
+    """One pane of one server. Markers store these fields.
+
+    Pane ids start again with each server, so a pane is known by its server and its process too.
+    """
 
     socket: str
     server_pid: int
@@ -96,18 +121,21 @@ class Pane:
     version: str
 
     def is_same_as(self, other: "Pane") -> bool:
-        """Whether both are one pane, by whatever path its server's socket is known."""
+        """Return whether both are one pane, by whatever path its server's socket is known."""
         return (self.server_pid, self.id, self.pid) == (other.server_pid, other.id, other.pid)
 
     def look(self, history: int = 0) -> Screen | None:
-        """None if this very pane is no more. Rows of `history` come first, and the cursor ignores them."""
+        """Return the pane's screen, or None if this very pane is no more.
+
+        Rows of `history` come first, and the cursor ignores them.
+        """
         facts = "#{pid} #{pane_pid} #{cursor_x} #{cursor_y} #{pane_title}"
+        describe = ["display-message", "-t", self.id, "-p", facts]
+        capture = ["capture-pane", "-t", self.id, "-p", "-e", "-S", str(-history)]
         try:
-            output = self._each(
-                ["display-message", "-p", facts], ["capture-pane", "-p", "-e", "-S", str(-history)]
-            )
+            output = _run(self.socket, *_chain(describe, capture))
         except TmuxError as error:
-            if isinstance(error, NoServer) or "can't find" in error.output or "no current" in error.output:
+            if _means_pane_is_gone(error):
                 return None
             raise
         first, _, styled = output.removesuffix("\n").partition("\n")
@@ -121,55 +149,69 @@ class Pane:
 
         A buffer, unlike `send-keys`, has no size limit and never reaches synchronised panes.
         """
-        import tempfile
-
         buffer = f"dispatch-{os.urandom(8).hex()}"
-        # From 3.7, tmux spells out control characters unless told not to.
-        raw = ["-S"] if [*map(int, re.findall(r"\d+", self.version)[:2])] >= [3, 7] else []
+        load = ["load-buffer", "-b", buffer, "-"]
+        leave_copy_mode = ["copy-mode", "-t", self.id, "-q"]
+        paste = ["paste-buffer", "-t", self.id, "-d", "-r", "-b", buffer]
+        if version_numbers(self.version) >= [3, 7]:
+            paste.append("-S")  # Or tmux would spell out control characters.
         # A file, not a pipe: if we are killed, tmux still reads all of it.
         with tempfile.TemporaryFile() as file:
             file.write(data.encode())
             file.seek(0)
-            self._each(
-                ["copy-mode", "-q"],
-                ["paste-buffer", "-d", "-r", *raw, "-b", buffer],
-                first=["load-buffer", "-b", buffer, "-", ";"],
-                stdin=file.fileno(),
-            )
+            _run(self.socket, *_chain(load, leave_copy_mode, paste), stdin=file.fileno())
 
     def label(self, options: Mapping[str, str | None]) -> None:
         """Set, or for None unset, pane options. A pane that is gone needs none."""
-        commands = [
-            shlex.join(
-                ["set-option", "-p", "-t", self.id, *(["-u", name] if value is None else [name, value])]
-            )
-            for name, value in options.items()
-        ]
-        try:
-            _run(self.socket, "if-shell", "-F", f"#{{==:#{{pid}},{self.server_pid}}}", " ; ".join(commands))
-        except BadInput:
-            return
+        commands = []
+        for name, value in options.items():
+            setting = ["-u", name] if value is None else [name, value]
+            commands.append(shlex.join(["set-option", "-p", "-t", self.id, *setting]))
+        is_same_server = f"#{{==:#{{pid}},{self.server_pid}}}"
+        with contextlib.suppress(BadInput):
+            _run(self.socket, "if-shell", "-F", is_same_server, " ; ".join(commands))
 
     def kill(self) -> None:
-        import libtmux
+        """Kill this very pane, and never a later one that has its id."""
+        import libtmux  # Slow to import, and only a teardown needs it.
 
-        if self.look():
-            libtmux.Server(socket_path=self.socket).cmd("kill-pane", target=self.id)
+        if not self.look():
+            return
+        server = libtmux.Server(socket_path=self.socket)
+        # It may have ended by itself since we looked.
+        with contextlib.suppress(libtmux.exc.LibTmuxException):
+            libtmux.Pane(server=server, pane_id=self.id).kill()
 
     def attach_command(self) -> str:
-        if os.environ.get("TMUX", "").rsplit(",", 2)[0] == self.socket:
+        """Return the command that takes the user to this pane."""
+        if _surrounding_socket() == self.socket:
             return f"tmux switch-client -t {self.id}"
-        usual = _usual_socket()
-        is_usual = usual == self.socket or os.path.realpath(usual) == os.path.realpath(self.socket)
-        socket = [] if is_usual else ["-S", self.socket]
-        return shlex.join(["tmux", *socket, "attach", "-t", self.id])
-
-    def _each(self, *commands: list[str], first: Sequence[str] = (), stdin: int | None = None) -> str:
-        words = [word for name, *rest in commands for word in (";", name, "-t", self.id, *rest)]
-        return _run(self.socket, *first, *words[1:], stdin=stdin)
+        if os.path.realpath(_usual_socket()) == os.path.realpath(self.socket):
+            return shlex.join(["tmux", "attach", "-t", self.id])
+        return shlex.join(["tmux", "-S", self.socket, "attach", "-t", self.id])
 
 
-class Listed(NamedTuple):
+def _chain(first: list[str], *others: list[str]) -> list[str]:
+    """Return the arguments that run several tmux commands in one call."""
+    words = list(first)
+    for command in others:
+        words += [";", *command]
+    return words
+
+
+def _means_pane_is_gone(error: TmuxError) -> bool:
+    if isinstance(error, NoServer):
+        return True
+    return "can't find" in error.output or "no current" in error.output
+
+
+def version_numbers(version: str) -> list[int]:
+    """Return the numbers in a version, fit to compare: [3, 3] for `3.3a`."""
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+@dataclass(frozen=True)
+class Listed:
     """A pane, with the names that a user may call it by."""
 
     pane: Pane
@@ -183,28 +225,57 @@ class Listed(NamedTuple):
 
     @property
     def names(self) -> set[str]:
+        """Each tmux target that names this pane, its window or its session."""
         windows = {self.window, self.window_id}
         for session in (self.session, self.session_id):
-            windows |= {f"{session}:{window}" for window in (self.window, self.window_index, self.window_id)}
-        panes = {f"{window}.{pane}" for window in windows for pane in (self.pane_index, self.pane.id)}
-        return {self.pane.id, self.session, f"{self.session}:", self.session_id, *windows, *panes}
+            for window in (self.window, self.window_index, self.window_id):
+                windows.add(f"{session}:{window}")
+        names = {self.pane.id, self.session, f"{self.session}:", self.session_id}
+        for window in windows:
+            names |= {window, f"{window}.{self.pane_index}", f"{window}.{self.pane.id}"}
+        return names
 
     def __str__(self) -> str:
         return f"{self.pane.id} ({self.session}:{self.window}.{self.pane_index})"
 
 
-_FORMAT = "\t".join(f"#{{{name}}}" for name in _LISTED)
-
-
 def _listed(socket: str | None, *args: str, env: Mapping[str, str] | None = None) -> list[Listed]:
-    output = _run(socket and os.path.abspath(socket), *args, env=env)
-    rows = (line.split("\t", len(_LISTED) - 1) for line in output.split("\n"))
-    # A server reports its socket as it was given, which may be relative to another folder.
-    return [
-        Listed(Pane(os.path.abspath(socket or row[0]), int(row[1]), row[2], int(row[3]), row[4]), *row[5:])
-        for row in rows
-        if len(row) == len(_LISTED)
-    ]
+    """Run a command that prints panes in `_FORMAT`, and return them."""
+    if socket:
+        socket = os.path.abspath(socket)
+    panes = []
+    for line in _run(socket, *args, env=env).split("\n"):
+        values = line.split("\t", len(_LISTED) - 1)
+        if len(values) == len(_LISTED):
+            panes.append(_read_listed(socket, dict(zip(_LISTED, values, strict=True))))
+    return panes
+
+
+def _read_listed(socket: str | None, facts: Mapping[str, str]) -> Listed:
+    pane = Pane(
+        # A server reports its socket as it was given, which may be relative to another folder.
+        socket=socket or os.path.abspath(facts["socket_path"]),
+        server_pid=int(facts["pid"]),
+        id=facts["pane_id"],
+        pid=int(facts["pane_pid"]),
+        version=facts["version"],
+    )
+    return Listed(
+        pane=pane,
+        session_id=facts["session_id"],
+        session=facts["session_name"],
+        window_id=facts["window_id"],
+        window_index=facts["window_index"],
+        pane_index=facts["pane_index"],
+        start_command=facts["pane_start_command"],
+        window=facts["window_name"],
+    )
+
+
+def _surrounding_socket() -> str:
+    """Return the socket of the server that we run inside, or nothing."""
+    # $TMUX is "socket,pid,session", and the socket's path may hold commas too.
+    return os.environ.get("TMUX", "").rsplit(",", 2)[0]
 
 
 def _usual_socket() -> str:
@@ -212,8 +283,8 @@ def _usual_socket() -> str:
 
 
 def socket_path(socket: str | None) -> str:
-    """Where tmux will look for its server."""
-    return os.path.abspath(socket or os.environ.get("TMUX", "").partition(",")[0] or _usual_socket())
+    """Return the socket to use: the one named, or that of the server around us, or tmux's usual one."""
+    return os.path.abspath(socket or _surrounding_socket() or _usual_socket())
 
 
 def list_panes(socket: str | None) -> list[Listed]:
@@ -229,8 +300,9 @@ def open_window(socket: str | None, session: str, name: str, command: Sequence[s
         raise BadInput(f"the folder of the socket {socket} does not exist; make it, or name another socket")
     window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
     # With -E, `update-environment` copies nothing of ours into the session.
-    ways = ["new-window", "-t", f"={session}:"], ["new-session", "-E", "-s", session, *_NEW_SESSION_SIZE]
-    for where in ways * _WINDOW_ATTEMPTS:
+    in_new_session = ["new-session", "-E", "-s", session, *_NEW_SESSION_SIZE]
+    in_existing_session = ["new-window", "-t", f"={session}:"]
+    for where in [in_existing_session, in_new_session] * _WINDOW_ATTEMPTS:
         try:
             if opened := _listed(socket, *where, *window, env=env):
                 return opened[0].pane
