@@ -1,5 +1,6 @@
 """Finds the command that the arguments name, and runs it."""
 
+import gc
 import importlib
 import io
 import os
@@ -48,6 +49,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     exit_code = run(sys.argv[1:])
     _drop_unwritable_output()
+    # Python would search every object for garbage as it exits, which `lint` has no time for.
+    gc.freeze()
     sys.exit(exit_code)
 
 
