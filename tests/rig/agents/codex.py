@@ -15,6 +15,11 @@ class Codex(AgentRig):
 
     def configure(self, world):
         world.env["STUB_KEY"] = "dummy-key-for-the-stub-model"
+        # Codex makes no links to its helper programs if its home is inside the temporary folder. With a
+        # system `bwrap` older than 0.9, its sandbox cannot start without the link `codex-linux-sandbox`.
+        temporary = world.root / "tmp"
+        temporary.mkdir(exist_ok=True)
+        world.env["TMPDIR"] = str(temporary)
         self.settings(world)
         rule = 'prefix_rule(pattern=["env", "ASK=1"], decision="prompt")\n'
         world.write(world.home / ".codex/rules/default.rules", rule)
