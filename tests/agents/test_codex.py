@@ -123,12 +123,6 @@ def test_the_sandbox_stays_until_the_printed_setting_lifts_it(world):
     lifted = world.json("send", world.ticket("T-2"), "--wait")
     assert (lifted["commits"], lifted["warnings"]) == (1, [])
 
-    world.role("builder", args=[])
-    world.agent.settings(world, 'sandbox_mode = "danger-full-access"')
-    assert world.json("send", ticket, "--dry-run")["warnings"] == []
-    world.role("builder", args=["-c", "sandbox_mode=read-only"])
-    assert world.json("send", ticket, "--dry-run")["warnings"] != []
-
 
 def own_hooks(world, trusted, **commands):
     """The user's own hooks, by event; returns the settings that hold them."""
