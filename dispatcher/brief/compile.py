@@ -12,9 +12,8 @@ from dispatcher.brief.load import Source
 from dispatcher.brief.parse import Entry, parse
 from dispatcher.brief.paths import Cite, can_be_path, inside_repository, read_cites, read_footprint
 from dispatcher.brief.render import render
-from dispatcher.brief.text import normalise_with_offset
-from dispatcher.brief.typed import RULE as KEY_RULE
-from dispatcher.brief.typed import Typed, read_typed
+from dispatcher.brief.text import blank_lines_at_top, normalise
+from dispatcher.brief.typed import KEY_RULE, Typed, read_typed
 from dispatcher.brief.values import is_filled, whole_number
 from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import Finding
@@ -31,7 +30,7 @@ _BAD_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(^|/
 
 
 class Compiled:
-    """The canonical text and what it says. A value that is missing, or unsafe to act on, is None."""
+    """A brief's canonical text, and what it says. A value that is missing, or unsafe to act on, is None."""
 
     def __init__(
         self,
@@ -47,65 +46,84 @@ class Compiled:
         self.text = text
         self.place = place
         self.typed = typed
-        self._source_lines = source_lines
+        self._source_lines = source_lines  # for each line of the text, its line in the user's file
         self.known = known_fields(project.field_names())
         self.parsed = parse(text, self.known)
 
         first_word = re.split(r"\s", self.parsed.lines[0], maxsplit=1)[0]
-        self.command = first_word if COMMAND.fullmatch(first_word) else None
-        self.id = value if _ID.fullmatch(value := self.get("dispatch_id") or "") else None
-        self.role = project.roles.get((self.get("role") or "").lower())
-        self.genre = (self.get("genre") or "").lower() or None
+        self.command = _if_matching(COMMAND, first_word)
+        self.id = _if_matching(_ID, self.get("dispatch_id"))
+        self.role = project.roles.get(self._lowered("role"))
+        self.genre = self._lowered("genre") or None
         self.ticket = self.get("ticket")
         self.workspace = self.get("workspace")
         self.base = self.get("base")
         self.commit = self.get("commit")
-        self.isolated = (self.get("isolation") or "").lower() != "none"
+        self.isolated = self._lowered("isolation") != "none"
         self.detached = bool(self.role and self.role.detached)
-        self._demanded = {
-            self.known[fold(name)].key for name in project.config.genres.get(self.genre or "", ())
-        }
+        self.is_typed_research = typed is not None and "thread_id" in typed.values
+        demanded_names = project.config.genres.get(self._lowered("genre"), ())
+        self._demanded = {self.known[fold(name)].key for name in demanded_names}
 
     def entries(self, field: str) -> list[Entry]:
-        """Every place where the field is given, under any spelling of its name."""
+        """Return every place where the field is given, under any spelling of its name."""
         known = self.known.get(fold(field))
-        return self.parsed.fields.get(known.key, []) if known else []
+        if not known:
+            return []
+        return self.parsed.fields.get(known.key, [])
 
     def entry(self, field: str) -> Entry | None:
-        """The first place that gives the field a real value."""
-        return next((entry for entry in self.entries(field) if is_filled(entry.value)), None)
+        """Return the first place that gives the field a real value, and no placeholder."""
+        for entry in self.entries(field):
+            if is_filled(entry.value):
+                return entry
+        return None
 
     def get(self, field: str) -> str | None:
-        return entry.value if (entry := self.entry(field)) else None
+        """Return the field's value, or None if it is missing or only a placeholder."""
+        entry = self.entry(field)
+        return entry.value if entry else None
+
+    def _lowered(self, field: str) -> str:
+        return (self.get(field) or "").lower()
 
     def demands(self, key: str) -> bool:
-        """Whether the brief's genre requires this field, and so turns on its content rule."""
+        """Return whether the brief's genre requires this field, and so turns on its content rule."""
         return key in self._demanded
 
     @cached_property
     def branch(self) -> str | None:
+        """The agent's branch, if git would take its name. A detached role has none."""
         name = self.get("branch")
-        return (
-            name
-            if name and not self.detached and can_be_path(name) and not _BAD_BRANCH.search(name)
-            else None
-        )
+        if not name or self.detached:
+            return None
+        if not can_be_path(name) or _BAD_BRANCH.search(name):
+            return None
+        return name
 
     @cached_property
     def worktree(self) -> Path | None:
+        """The worktree's absolute path, with links resolved."""
         path = self.get("worktree")
-        return Path(os.path.realpath(path)) if path and os.path.isabs(path) and can_be_path(path) else None
+        if path and os.path.isabs(path) and can_be_path(path):
+            return Path(os.path.realpath(path))
+        return None
 
     @cached_property
     def footprint(self) -> tuple[str, ...]:
-        patterns = (
-            pattern for entry in self.entries("footprint") for pattern in read_footprint(entry.value)[0]
-        )
-        return tuple(dict.fromkeys(clean(pattern, self._repo.has_folder) for pattern in patterns))
+        """The usable patterns of every `Footprint:`, each once."""
+        patterns = []
+        for entry in self.entries("footprint"):
+            for pattern in read_footprint(entry.value).patterns:
+                patterns.append(clean(pattern, self._repo.has_folder))
+        return tuple(dict.fromkeys(patterns))
 
     @cached_property
     def cites(self) -> tuple[Cite, ...]:
-        return tuple(cite for entry in self.entries("cites") for cite in read_cites(entry.value)[0])
+        cites = []
+        for entry in self.entries("cites"):
+            cites += read_cites(entry.value).cites
+        return tuple(cites)
 
     @cached_property
     def output_path(self) -> str | None:
@@ -116,13 +134,14 @@ class Compiled:
 
     @cached_property
     def quota(self) -> Quota | None:
-        calls, writes = whole_number(self.get("tool_quota")), whole_number(self.get("write_budget"))
+        calls = whole_number(self.get("tool_quota"))
+        writes = whole_number(self.get("write_budget"))
         if calls is None or writes is None:
             return None
         return Quota(calls, writes, self.get("pacing_instruction") or "")
 
     def claim(self) -> Claim:
-        """For a brief with no id, the claim's id is empty."""
+        """Return what the dispatch would own. For a brief with no id, the claim's id is empty."""
         claims_ticket = not self.detached and (self.role is None or self.role.claims_ticket)
         return Claim(
             id=self.id or "",
@@ -134,31 +153,45 @@ class Compiled:
         )
 
     def finding(self, rule: str, message: str, at: str | int | None = None) -> Finding:
-        """A finding at a field or at a line of the text (from 0), placed in the user's own file."""
-        line = self.typed.first_line if self.typed else None
+        """Make a finding in the user's own file. `at` is a field's key, or a line of the text (from 0)."""
+        return Finding(rule, message, self._source_line(at), self.source.name)
+
+    def _source_line(self, at: str | int | None) -> int | None:
         if isinstance(at, int):
-            line = self._source_lines[at]
-        elif at and self.typed and at in self.typed.lines:
-            line = self.typed.lines[at]
-        elif at and (entries := self.entries(at)):
-            line = self._source_lines[(self.entry(at) or entries[0]).line]
-        return Finding(rule, message, line, self.source.name)
+            return self._source_lines[at]
+        if at:
+            if self.typed and at in self.typed.lines:
+                return self.typed.lines[at]
+            if entries := self.entries(at):
+                entry = self.entry(at) or entries[0]
+                return self._source_lines[entry.line]
+        return self.typed.first_line if self.typed else None
+
+
+def _if_matching(pattern: re.Pattern[str], value: str | None) -> str | None:
+    if value and pattern.fullmatch(value):
+        return value
+    return None
 
 
 def compile_brief(source: Source, project: Project, place: Place | None = None) -> Compiled:
-    """Faults of content are not raised here: the gate reports them all at once."""
+    """Read a brief of either kind. Faults of content are not raised: the gate reports them all at once."""
     if source.typed:
         return _compile_typed(source, project, place)
-    text, skipped = normalise_with_offset(source.raw)
-    return Compiled(source, text, project, place, range(skipped + 1, skipped + text.count("\n") + 2))
+    text = normalise(source.raw)
+    first_line = blank_lines_at_top(source.raw) + 1
+    line_count = text.count("\n") + 1
+    return Compiled(source, text, project, place, range(first_line, first_line + line_count))
 
 
 def _compile_typed(source: Source, project: Project, place: Place | None) -> Compiled:
+    """Derive what a typed brief leaves out, and render it as text."""
     known = known_fields(project.field_names())
     typed = read_typed(source, known)
     values = dict(typed.values)
-    if "thread_id" in values:
-        values = {"angle": values.get("role", "")} | values | {"role": "researcher"}
+    if "thread_id" in values:  # In a research brief, `role` gives the angle.
+        values.setdefault("angle", values.get("role", ""))
+        values["role"] = "researcher"
     # With an unknown role the builder stands in, so that one mistake does not draw ten findings.
     role = project.roles.get(values.get("role", "").lower(), project.roles["builder"])
     values |= derive(values, role, project, place)
@@ -169,6 +202,11 @@ def _compile_typed(source: Source, project: Project, place: Place | None) -> Com
         typed.findings.append(Finding(KEY_RULE, message, typed.lines["command"], source.name))
         command = role.command
 
-    pieces = list(render(command_line(command, values), values, known, role, project))
-    lines = [typed.lines.get(key or "", typed.first_line) for key, text in pieces for _ in text.split("\n")]
-    return Compiled(source, "\n".join(text for _, text in pieces).rstrip("\n"), project, place, lines, typed)
+    lines = []
+    source_lines = []
+    for piece in render(command_line(command, values), values, known, role, project):
+        for line in piece.text.split("\n"):
+            lines.append(line)
+            source_lines.append(typed.lines.get(piece.key, typed.first_line))
+    text = "\n".join(lines).rstrip("\n")
+    return Compiled(source, text, project, place, source_lines, typed)

@@ -59,10 +59,15 @@ Fields = Mapping[str, Field]
 
 @cache
 def known_fields(project_names: tuple[str, ...] = ()) -> Fields:
-    """The built-in fields and a project's own, by folded name."""
+    """Return the built-in fields and a project's own, by folded name. An alias is a second name."""
     known = {fold(field.label): field for field in BUILT_IN}
     known |= {alias: known[name] for alias, name in _ALIASES.items()}
     for name in project_names:
         label = name[0].upper() + name[1:].replace("_", " ")
         known.setdefault(fold(name), Field(label, Kind.PROSE, "A field of this project."))
     return known
+
+
+def distinct_fields(known: Fields) -> list[Field]:
+    """Return each field once, whatever aliases it has, in the order of a rendered brief."""
+    return list(dict.fromkeys(known.values()))

@@ -11,7 +11,7 @@ from dispatcher.brief.text import normalise
 from dispatcher.model.errors import BadInput
 from dispatcher.reading.files import MAX_FILE_BYTES, name_of, read_text
 from dispatcher.reading.names import hint, quoted
-from dispatcher.reading.yaml_tree import Node, parse_yaml
+from dispatcher.reading.yaml_tree import Node, parse_yaml, refuse_repeats
 
 if TYPE_CHECKING:
     from dispatcher.brief.model import Brief
@@ -23,6 +23,8 @@ _FLEET_KEYS = ("defaults", "briefs")
 
 
 class Source(NamedTuple):
+    """A brief as the user gave it, before it is compiled."""
+
     name: str
     raw: str
     typed: bool
@@ -30,7 +32,7 @@ class Source(NamedTuple):
 
 
 def read_source(path: str | Path) -> Source:
-    """One brief; `-` is stdin."""
+    """Read one brief, and refuse a fleet file. `-` is stdin."""
     source = _read(path)
     if _is_fleet(source):
         raise BadInput(f"{source.name} is a fleet file; run `dispatch-ticket fleet {path}`")
@@ -38,6 +40,7 @@ def read_source(path: str | Path) -> Source:
 
 
 def read_fleet(path: str | Path) -> list[Source]:
+    """Read the briefs of a fleet file, and refuse any other file."""
     source = _read(path)
     if not _is_fleet(source):
         raise BadInput(
@@ -47,26 +50,30 @@ def read_fleet(path: str | Path) -> list[Source]:
 
 
 def read_briefs(path: str | Path) -> list[Source]:
-    """The brief in a file, or all of them if it is a fleet file."""
+    """Read the brief in a file, or all of them if it is a fleet file."""
     source = _read(path)
     return _members(source) if _is_fleet(source) else [source]
 
 
 def as_source(brief: "Brief | Source | str | Path") -> Source:
+    """Return the source of whatever the Python functions take for a brief."""
     if isinstance(brief, Source):
         return brief
     if isinstance(brief, str | Path):
         return read_source(brief)
     if not hasattr(brief, "extra"):
         raise BadInput(f"a {type(brief).__name__} is not a brief; pass a Brief, a FleetBrief or a path")
-    values = {**vars(brief), **brief.extra}
-    # An empty thread_id stays, since it is what makes this a research brief.
-    given = {key: value for key, value in values.items() if value not in (None, "", ()) or key == "thread_id"}
+    given = {}
+    for key, value in {**vars(brief), **brief.extra}.items():
+        # An empty thread_id stays, since it is what makes this a research brief.
+        if value not in (None, "", ()) or key == "thread_id":
+            given[key] = value
     del given["extra"]
     return _typed_source(type(brief).__name__, _as_node(given))
 
 
 def _as_node(value: object) -> Node:
+    """Turn a Python value into the tree that its YAML would give."""
     if isinstance(value, Mapping):
         return Node({str(key): _as_node(item) for key, item in value.items()})
     if isinstance(value, Iterable) and not isinstance(value, str):
@@ -75,50 +82,73 @@ def _as_node(value: object) -> Node:
 
 
 def _typed_source(name: str, tree: Node) -> Source:
-    return Source(name, json.dumps(tree.plain(), indent=2) + "\n", True, tree)
+    """Make a source for a typed brief that has no file of its own. Its raw text is JSON."""
+    raw = json.dumps(tree.plain(), indent=2) + "\n"
+    return Source(name, raw, typed=True, tree=tree)
 
 
 def _read(path: str | Path) -> Source:
-    name, raw = name_of(path), read_text(path)
-    typed = _TYPED_BY_SUFFIX.get(os.path.splitext(name)[1].lower())
-    if typed is None:
-        first = next((line for line in normalise(raw).split("\n") if line.strip()[:1] not in ("", "#")), "")
-        typed = bool(_TYPED_START.match(first))
-    return Source(name, raw, typed, parse_yaml(raw, name) if typed else None)
+    name = name_of(path)
+    raw = read_text(path)
+    if _is_typed(name, raw):
+        return Source(name, raw, typed=True, tree=parse_yaml(raw, name))
+    return Source(name, raw, typed=False)
+
+
+def _is_typed(name: str, raw: str) -> bool:
+    """Tell a typed brief by its suffix, or else by its first line that is no comment."""
+    _, suffix = os.path.splitext(name.lower())
+    if suffix in _TYPED_BY_SUFFIX:
+        return _TYPED_BY_SUFFIX[suffix]
+    for line in normalise(raw).split("\n"):
+        stripped = line.strip()
+        if stripped and not stripped.startswith("#"):
+            return bool(_TYPED_START.match(line))
+    return False
 
 
 def _is_fleet(source: Source) -> bool:
-    keys = source.tree.value if source.tree else None
-    return isinstance(keys, dict) and any(key in keys for key in _FLEET_KEYS)
+    if not source.tree or not isinstance(source.tree.value, dict):
+        return False
+    return any(key in source.tree.value for key in _FLEET_KEYS)
 
 
 def _members(fleet: Source) -> list[Source]:
+    """Return the briefs of a fleet file, each with the fleet's defaults."""
     assert fleet.tree
-    top = mapping(fleet.tree, fleet.name)
-    for key, line in fleet.tree.repeats:
-        raise BadInput(f"{fleet.name}:{line}: duplicate key {quoted(key)}; keep one")
+    top = _fleet_keys(fleet.tree, fleet.name)
+    defaults = top.get("defaults", Node({}))
+    briefs = top.get("briefs", Node([], line=1))
+    if not briefs.value or not isinstance(briefs.value, list):
+        message = "`briefs` needs a list of briefs, each starting with `- `"
+        raise BadInput(f"{fleet.name}:{briefs.line}: {message}")
+    size_of_defaults = len(json.dumps(defaults.plain()))
+    if len(briefs.value) * size_of_defaults > 2 * MAX_FILE_BYTES:
+        raise BadInput(f"{fleet.name}: too large once each brief has the defaults; split the fleet")
+    return [_member(entry, defaults, fleet.name) for entry in briefs.value]
+
+
+def _fleet_keys(tree: Node, name: str) -> dict[str, Node]:
+    """Return the top level of a fleet file, and refuse a key that is repeated or unknown."""
+    top = mapping(tree, name)
+    refuse_repeats(tree, name)
     for key, node in top.items():
         if key not in _FLEET_KEYS:
-            raise BadInput(f"{fleet.name}:{node.line}: unknown key {quoted(key)}{hint(key, _FLEET_KEYS)}")
-    defaults, briefs = top.get("defaults", Node({})), top.get("briefs", Node([], 1))
-    if not briefs.value or not isinstance(briefs.value, list):
-        raise BadInput(
-            f"{fleet.name}:{briefs.line}: `briefs` needs a list of briefs, each starting with `- `"
-        )
-    if len(briefs.value) * len(json.dumps(defaults.plain())) > 2 * MAX_FILE_BYTES:
-        raise BadInput(f"{fleet.name}: too large once each brief has the defaults; split the fleet")
-    members = []
-    for entry in briefs.value:
-        own, shared = mapping(entry, fleet.name), mapping(defaults, fleet.name)
-        if "ticket" in own and "thread_id" not in own:  # a builder among researchers
-            shared = {key: node for key, node in shared.items() if key not in _RESEARCH_KEYS}
-        members.append(
-            _typed_source(fleet.name, Node(shared | own, entry.line, defaults.repeats + entry.repeats))
-        )
-    return members
+            raise BadInput(f"{name}:{node.line}: unknown key {quoted(key)}{hint(key, _FLEET_KEYS)}")
+    return top
+
+
+def _member(entry: Node, defaults: Node, name: str) -> Source:
+    own = mapping(entry, name)
+    shared = mapping(defaults, name)
+    if "ticket" in own and "thread_id" not in own:  # a builder among researchers
+        shared = {key: node for key, node in shared.items() if key not in _RESEARCH_KEYS}
+    tree = Node(shared | own, entry.line, repeats=defaults.repeats + entry.repeats)
+    return _typed_source(name, tree)
 
 
 def mapping(node: Node, name: str) -> dict[str, Node]:
+    """Return a node's keys and values. An empty node has none, and text or a list is refused."""
     if isinstance(node.value, dict):
         return node.value
     if node.value:

@@ -7,6 +7,7 @@ _TEXT = ["string", "number", "boolean"]  # every scalar is read as the text that
 
 
 def json_schema(project: Project) -> dict[str, object]:
+    """Return the schema, with this project's own fields, roles and genres."""
     fields = [*known_fields(project.field_names()).values(), COMMAND]
     properties = {field.key: _property(field) for field in fields}
     properties["role"]["examples"] = list(project.roles)

@@ -15,29 +15,44 @@ UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud80
 
 
 def normalise(text: str) -> str:
-    """LF; no BOM, soft hyphens or zero-width spaces; no blank lines at either end."""
-    return normalise_with_offset(text)[0]
+    """Return the text with LF endings, no invisible characters, and no blank lines at either end."""
+    lines = _visible_lines(text)[blank_lines_at_top(text) :]
+    while lines and not lines[-1].strip():
+        lines.pop()
+    return "\n".join(lines)
 
 
-def normalise_with_offset(text: str) -> tuple[str, int]:
-    """Also says how many lines were dropped from the top."""
-    lines = _INVISIBLE.sub("", with_lf(text)).split("\n")
-    filled = [number for number, line in enumerate(lines) if line.strip()]
-    return ("\n".join(lines[filled[0] : filled[-1] + 1]), filled[0]) if filled else ("", 0)
+def blank_lines_at_top(text: str) -> int:
+    """Return how many lines `normalise` drops above the first that has text. With none, that is 0."""
+    for number, line in enumerate(_visible_lines(text)):
+        if line.strip():
+            return number
+    return 0
+
+
+def _visible_lines(text: str) -> list[str]:
+    """Split text into lines, without any BOM, soft hyphen or zero-width space."""
+    return _INVISIBLE.sub("", with_lf(text)).split("\n")
 
 
 def spell_out(text: str) -> str:
-    """Unsafe characters as harmless text, such as `<U+001B>`."""
+    """Replace each unsafe character with harmless text, such as `<U+001B>`."""
     return UNSAFE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
 
 
 def dispatch_ids(text: str) -> set[str]:
-    """The `Dispatch-Id` values outside code and quotations."""
+    """Return the `Dispatch-Id` values outside code and quotations."""
     # The leading line break lets a field on the first line count, whatever that line starts with.
     entries = parse("\n" + text, known_fields()).fields.get("dispatch_id", [])
     return {entry.value for entry in entries if entry.value}
 
 
 def with_owned_elsewhere(text: str, others: Sequence[Claim]) -> str:
-    owned = [f"{', '.join(other.footprint)} ({other.id})" for other in others if other.footprint]
-    return f"{text}\n\nOwned elsewhere: {spell_out('; '.join(owned))}" if owned else text
+    """Add a paragraph that tells the agent which files belong to other dispatches, if any do."""
+    owned = []
+    for other in others:
+        if other.footprint:
+            owned.append(f"{', '.join(other.footprint)} ({other.id})")
+    if not owned:
+        return text
+    return f"{text}\n\nOwned elsewhere: {spell_out('; '.join(owned))}"

@@ -5,7 +5,7 @@ import re
 from dispatcher.brief.fields import Kind
 
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
-_WRAPPED = re.compile(r"`([^`]+)`|\*\*([^*/](?:[^*]*[^*/])?)\*\*")
+_WRAPPED = re.compile(r"`(?P<code>[^`]+)`|\*\*(?P<bold>[^*/](?:[^*]*[^*/])?)\*\*")
 _REMARK = re.compile(r"\s\(.*\)\.?$")
 # A lone dot is none: as a footprint it is the whole repository.
 _PLACEHOLDER = re.compile(r"(?!\.$)(?:tbd|tba|todo|fixme|<[\w .…-]{1,60}>)?[\s.…?!:\u2013—-]*", re.IGNORECASE)
@@ -15,46 +15,68 @@ _LIST_PIECE = re.compile(
 
 
 def read_value(written: str, kind: Kind) -> str:
-    """Without the backticks or bold around it, and for a ref or a path without the remark after it."""
+    """Return a value without the backticks or bold around it. A ref or a name also loses its remark."""
     value = written.strip()
     if kind is Kind.PATHS:
         return value
     if kind is Kind.WORD and re.search(r"[\w`*]\.$", value):
-        value = value[:-1]  # No ref, role or number ends in a full stop.
-    if kind in (Kind.WORD, Kind.NAME) and not _WRAPPED.fullmatch(value) and value.endswith((")", ").")):
-        wrapped = _WRAPPED.match(value)
-        remark = _REMARK.search(value, wrapped.end() if wrapped else 0) if "\n" not in value else None
-        value = value[: remark.start()].rstrip() if remark else value
-    for _ in ("bold", "backticks"):
-        if wrapped := _WRAPPED.fullmatch(value):
-            value = (wrapped[1] or wrapped[2]).strip()
-    return value
+        value = value.removesuffix(".")  # No ref, role or number ends in a full stop.
+    if kind in (Kind.WORD, Kind.NAME):
+        value = _without_remark(value)
+    return _unwrapped(_unwrapped(value))  # It may be in both bold and backticks.
+
+
+def _without_remark(value: str) -> str:
+    """Turn `main (the default branch)` into `main`. Parentheses inside backticks or bold stay."""
+    if "\n" in value or not value.endswith((")", ").")):
+        return value
+    wrapped = _WRAPPED.match(value)
+    start = wrapped.end() if wrapped else 0
+    remark = _REMARK.search(value, start)
+    if not remark:
+        return value
+    return value[: remark.start()].rstrip()
+
+
+def _unwrapped(value: str) -> str:
+    wrapped = _WRAPPED.fullmatch(value)
+    if not wrapped:
+        return value
+    return (wrapped["code"] or wrapped["bold"]).strip()
 
 
 def is_filled(value: str) -> bool:
-    """False for nothing at all, and for a whole value such as `TBD`, `…` or `<set-me>`."""
-    lines = (read_value(without_bullet(line), Kind.PROSE) for line in value.split("\n"))
-    return not all(_PLACEHOLDER.fullmatch(line) for line in lines)
+    """Return whether a value says anything: it is not empty, nor only `TBD`, `…`, `<set-me>` or the like."""
+    for line in value.split("\n"):
+        words = read_value(without_bullet(line), Kind.PROSE)
+        if not _PLACEHOLDER.fullmatch(words):
+            return True
+    return False
 
 
 def without_bullet(line: str) -> str:
-    bullet = BULLET.match(line)
-    return line[bullet.end() if bullet else 0 :].strip()
+    if bullet := BULLET.match(line):
+        line = line[bullet.end() :]
+    return line.strip()
 
 
 def list_entries(value: str) -> list[str]:
-    """Parted at commas, semicolons and lines, but not inside backticks or braces. Remarks are dropped."""
+    """Split a list at commas, semicolons and lines, but not inside backticks or braces. Drop its remarks."""
+    lines = [without_bullet(line) for line in value.split("\n")]
+    one_to_a_line = _LIST_PIECE.sub(_replace_list_piece, "\n".join(lines))
+    return [entry.strip() for entry in one_to_a_line.split("\n") if entry.strip()]
 
-    def part(piece: re.Match[str]) -> str:
-        if piece[0][0] in "`{":
-            return piece[0]
-        return "" if piece[0].endswith(")") else "\n"
 
-    value = "\n".join(without_bullet(line) for line in value.split("\n"))
-    return [entry.strip() for entry in _LIST_PIECE.sub(part, value).split("\n") if entry.strip()]
+def _replace_list_piece(match: re.Match[str]) -> str:
+    piece = match[0]
+    if piece.startswith(("`", "{")):
+        return piece
+    if piece.endswith(")"):  # a remark
+        return ""
+    return "\n"  # a separator
 
 
 def whole_number(value: str | None) -> int | None:
-    """`40`, or `40 calls`."""
+    """Read `40` or `40 calls` as a number. Anything else is None."""
     match = re.fullmatch(r"([0-9]{1,9})(?: [A-Za-z][A-Za-z ]*)?", value or "")
     return int(match[1]) if match else None

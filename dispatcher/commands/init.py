@@ -16,18 +16,23 @@ class Initialised(NamedTuple):
 
 
 def init() -> Initialised:
-    """A file that is already there is kept as it is."""
+    """Copy the default files into `.dispatch/`. One that is already there is kept as it is."""
     folder = Repo.discover().main / FOLDER
-    copies = {folder / CONFIG_FILE: bundle.ROLES / CONFIG_FILE}
-    copies |= {folder / "roles" / role.name: role for role in sorted(bundle.ROLES.glob("*.md"))}
-    kept = [target for target in copies if os.path.lexists(target)]
-    created = [target for target in copies if target not in kept]
+    originals = {folder / CONFIG_FILE: bundle.ROLES / CONFIG_FILE}
+    for role_file in sorted(bundle.ROLES.glob("*.md")):
+        originals[folder / "roles" / role_file.name] = role_file
+
+    created = []
+    kept = []
     try:
         (folder / "roles").mkdir(parents=True, exist_ok=True)
-        for target in created:
-            target.write_bytes(copies[target].read_bytes())
+        for target, original in originals.items():
+            if os.path.lexists(target):
+                kept.append(target)
+            else:
+                target.write_bytes(original.read_bytes())
+                created.append(target)
     except OSError as error:
-        raise BadInput(
-            f"cannot write {error.filename}: {error.strerror}; fix that and run this again"
-        ) from None
+        message = f"cannot write {error.filename}: {error.strerror}; fix that and run this again"
+        raise BadInput(message) from None
     return Initialised(created, kept)

@@ -18,16 +18,16 @@ _SPOILS_THE_TEXT = (key.ID, required.ID, role.ID, unsafe_bytes.ID)
 
 
 def render_brief(brief: "Brief | Source | str | Path", project: Project | None = None) -> str:
-    """The text that `send` would deliver. It checks nothing: `validate` does."""
+    """Return the text that `send` would deliver. It checks nothing: `validate` does."""
     return compile_brief(as_source(brief), project or Project.load()).text
 
 
 def render_file(path: str) -> list[Compiled]:
-    """One brief, or those of a fleet file."""
+    """Compile the brief in a file, or each of a fleet file's. Refuse one whose text would be spoiled."""
     project = Project.load()
     briefs = [compile_brief(source, project) for source in read_briefs(path)]
-    reports = gate.lint_many([brief for brief in briefs if brief.typed], project)
-    findings = list(dict.fromkeys(finding for report in reports for finding in report.findings))
+    typed_briefs = [brief for brief in briefs if brief.typed]
+    findings = gate.all_findings(gate.lint_many(typed_briefs, project))
     if any(finding.rule in _SPOILS_THE_TEXT for finding in findings):
         raise refusal(findings, (), "Correct the brief and run this again.")
     return briefs

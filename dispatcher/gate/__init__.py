@@ -1,10 +1,11 @@
 """The gate: every rule on a brief, with all findings at once."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.gate.claims import Owners, claim_findings
+from dispatcher.gate.claims import Clash, Owners, claim_findings
 from dispatcher.gate.facts import Facts
 from dispatcher.gate.overlap import Reader
 from dispatcher.gate.rules import RULES, size, unsafe_bytes
@@ -12,20 +13,31 @@ from dispatcher.model.claim import Claim
 from dispatcher.model.errors import Finding
 from dispatcher.project import Project
 
-__all__ = ["Facts", "Report", "claim_findings", "lint", "lint_many", "text_findings", "waivable"]
+__all__ = [
+    "Report",
+    "all_findings",
+    "all_warnings",
+    "claim_findings",
+    "lint",
+    "lint_many",
+    "text_findings",
+    "waivable",
+]
 
 
 class Report(NamedTuple):
+    """What the gate found in one brief. With no findings, the brief passes."""
+
     findings: tuple[Finding, ...]
     warnings: tuple[Finding, ...]
     base_commit: str | None
     start_commit: str | None  # where the worktree starts: `Commit` for a reviewer, else `Base`
 
 
-def lint(
-    brief: Compiled, project: Project, live_claims: Sequence[Claim] = (), facts: Facts | None = None
-) -> Report:
-    return lint_many([brief], project, live_claims, facts=facts)[0]
+def lint(brief: Compiled, project: Project, live_claims: Sequence[Claim] = ()) -> Report:
+    """Check one brief against every rule, and against what the live dispatches own."""
+    (report,) = lint_many([brief], project, live_claims)
+    return report
 
 
 def lint_many(
@@ -35,39 +47,78 @@ def lint_many(
     together: bool = False,
     *,
     ignore_own_claim: bool = False,
-    facts: Facts | None = None,
 ) -> list[Report]:
-    """With `together`, each brief is also checked against those before it."""
-    facts = facts or Facts(project, briefs)
+    """Check several briefs, and return a report for each.
+
+    With `together`, each brief is also checked against those before it. With `ignore_own_claim`, a brief
+    does not clash with the live dispatch that has its id.
+    """
+    facts = Facts(project, briefs)
     claims = [brief.claim() for brief in briefs]
     reader = Reader(project.repo.main, [*claims, *live_claims], project.config.shared_paths)
     live = Owners(reader, live_claims, are_live=True)
     earlier = Owners(reader, (), are_live=False)
+
     reports = []
     for brief, claim in zip(briefs, claims, strict=True):
-        clashes = live.clashes(claim, ignored_id=claim.id if ignore_own_claim else None)
-        clashes += earlier.clashes(claim)
+        ignored_id = claim.id if ignore_own_claim else None
+        clashes = live.clashes(claim, ignored_id) + earlier.clashes(claim)
+        reports.append(_report(brief, facts, clashes))
         if together and claim.id:
             earlier.add(claim)
-        findings = [finding for rule in RULES for finding in rule.check(brief, facts)]
-        findings += [brief.finding(clash.rule, clash.message, clash.field) for clash in clashes]
-        warnings = [warning for rule in RULES if rule.warn for warning in rule.warn(brief, facts)]
-        base = facts.commit(brief.base)
-        start = facts.commit(brief.commit) if brief.detached and brief.commit else base
-        reports.append(Report(_by_line(findings), _by_line(warnings), base, start))
     return reports
 
 
+def _report(brief: Compiled, facts: Facts, clashes: Iterable[Clash]) -> Report:
+    """Run every rule on a brief, and add its clashes with other claims."""
+    findings: list[Finding] = []
+    warnings: list[Finding] = []
+    for rule in RULES:
+        findings.extend(rule.check(brief, facts))
+        if rule.warn:
+            warnings.extend(rule.warn(brief, facts))
+    for clash in clashes:
+        findings.append(brief.finding(clash.rule, clash.message, clash.field))
+
+    base_commit = facts.commit(brief.base)
+    start_commit = base_commit
+    if brief.detached and brief.commit:
+        start_commit = facts.commit(brief.commit)
+    return Report(_by_line(findings), _by_line(warnings), base_commit, start_commit)
+
+
+def all_findings(reports: Iterable[Report]) -> list[Finding]:
+    """Return the findings of several reports. One in a fleet's defaults, which each brief has, comes once."""
+    findings: list[Finding] = []
+    for report in reports:
+        findings += report.findings
+    return list(dict.fromkeys(findings))
+
+
+def all_warnings(reports: Iterable[Report]) -> list[Finding]:
+    """Return the warnings of several reports, each once."""
+    warnings: list[Finding] = []
+    for report in reports:
+        warnings += report.warnings
+    return list(dict.fromkeys(warnings))
+
+
 def waivable(finding: Finding) -> bool:
-    """Whether a human may override it. A claim is in no rule's file, and so never is."""
+    """Return whether a human may override a finding. A clash of claims is no rule's, so nobody may."""
     return any(rule.waivable for rule in RULES if rule.id == finding.rule)
 
 
 def text_findings(text: str) -> list[Finding]:
-    """The rules on bytes and size, for a follow-up."""
-    findings = [Finding(unsafe_bytes.ID, message, line + 1) for line, message in unsafe_bytes.faults(text)]
-    return findings + [Finding(size.ID, message) for message in size.faults(text)]
+    """Check a follow-up, to which only the rules on bytes and size apply."""
+    findings = []
+    for line, message in unsafe_bytes.faults(text):
+        findings.append(Finding(unsafe_bytes.ID, message, line + 1))
+    for message in size.faults(text):
+        findings.append(Finding(size.ID, message))
+    return findings
 
 
 def _by_line(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(dict.fromkeys(findings), key=lambda finding: (not finding.line, finding.line or 0)))
+    """Sort findings by line, without repeats. Those that have no line come last."""
+    unique = dict.fromkeys(findings)
+    return tuple(sorted(unique, key=lambda finding: finding.line or sys.maxsize))

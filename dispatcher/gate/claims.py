@@ -18,6 +18,8 @@ _FLEET_OWNERS_NAMED = 1
 
 
 class Clash(NamedTuple):
+    """Something that a claim wants and another has, with the field of the brief that asks for it."""
+
     rule: str
     field: str
     message: str
@@ -43,6 +45,7 @@ class Owners:
             self.add(claim)
 
     def add(self, claim: Claim) -> None:
+        """Note what a claim holds. Where two hold one value, the first stays its owner."""
         for field, value in _exclusive(claim).items():
             self._holders.setdefault(_key(field, value), claim.id)
         for pattern in claim.footprint:
@@ -62,6 +65,7 @@ class Owners:
         return clashes
 
     def _taken(self, claim: Claim, ignored_id: str | None) -> Iterator[Clash]:
+        """Yield one clash for each owner who has any of the claim's exclusive values."""
         values = _exclusive(claim)
         fields_by_owner = defaultdict(list)
         for field, value in values.items():

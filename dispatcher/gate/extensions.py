@@ -23,4 +23,5 @@ _EXTENSIONS = frozenset(f".{ending}" for ending in _KNOWN.split())
 
 
 def has_file_extension(path: str) -> bool:
+    """Return whether the path ends as the name of a file does, in any case of letters."""
     return os.path.splitext(path)[1].lower() in _EXTENSIONS

@@ -3,9 +3,10 @@
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import inside_repository
@@ -15,10 +16,18 @@ from dispatcher.system.git import git, git_maybe, git_text
 
 # In a batch, a line break would start another question and a colon would name a file.
 _ASKABLE = re.compile(r"[^\s\x00-\x1f:\ud800-\udfff-][^\s\x00-\x1f:\ud800-\udfff]{0,299}")
-_OBJECT_HEADER = re.compile(rb"([0-9a-f]{40,}) (\w+) ([0-9]+)\n")
+_OBJECT_HEADER = re.compile(rb"(?P<sha>[0-9a-f]{40,}) (?P<kind>\w+) (?P<size>[0-9]+)\n")
+
+
+class _GitObject(NamedTuple):
+    sha: str
+    kind: str
+    line_count: int
 
 
 class Facts:
+    """The project, and git's answers about the briefs that are being checked."""
+
     def __init__(self, project: Project, briefs: Sequence[Compiled]) -> None:
         self.project = project
         self._here = project.repo.here
@@ -26,72 +35,98 @@ class Facts:
         self._suggestions: dict[str, str] = {}
 
     def commit(self, revision: str | None) -> str | None:
-        """The full SHA of a brief's `Base` or `Commit`."""
+        """Return the full SHA of a brief's `Base` or `Commit`, or None if it names no commit."""
         return self._commits.get(revision or "")
 
     def is_reachable(self, sha: str) -> bool:
+        """Return whether a branch, tag or remote ref leads to a brief's `Commit`."""
         return sha not in self._unreachable
 
     def line_count(self, sha: str, path: str) -> int | None:
-        """Of a file that a brief cites, or None if there is no such file at that commit."""
+        """Return how many lines a cited file has at a commit, or None if it is not there."""
         return self._line_counts.get(f"{sha}:{path}")
 
     def similar_ref(self, revision: str) -> str:
+        """Return `; did you mean 'x'?` for a mistyped ref, or nothing when no ref is close."""
         if revision not in self._suggestions:
-            on_remote = [name for name in self._ref_names if name.endswith("/" + revision)]
-            self._suggestions[revision] = (
-                f"; did you mean {on_remote[0]!r}?" if on_remote else did_you_mean(revision, self._ref_names)
-            )
+            self._suggestions[revision] = self._suggest(revision)
         return self._suggestions[revision]
+
+    def _suggest(self, revision: str) -> str:
+        for name in self._ref_names:
+            if name.endswith("/" + revision):  # such as `origin/main` for `main`
+                return f"; did you mean {name!r}?"
+        return did_you_mean(revision, self._ref_names)
 
     @cached_property
     def checkouts(self) -> dict[Path, str | None]:
         """Every checkout of the repository, with the branch that it is on."""
-        found = {}
-        for number, record in enumerate(
-            git_text(self._here, "worktree", "list", "--porcelain").split("\n\n")
-        ):
-            details = {key: value for key, _, value in (line.partition(" ") for line in record.split("\n"))}
-            # For a submodule, git lists the main checkout under its git folder.
-            path = Path(os.path.realpath(details["worktree"])) if number else self.project.repo.main
-            found[path] = details.get("branch", "").removeprefix("refs/heads/") or None
-        return found
+        listing = git_text(self._here, "worktree", "list", "--porcelain")
+        main, *linked = [_read_record(record) for record in listing.split("\n\n")]
+        # Git's own path for the main checkout will not do: for a submodule, it gives the git folder.
+        branches = {self.project.repo.main: _branch_of(main)}
+        for record in linked:
+            path = Path(os.path.realpath(record["worktree"]))
+            branches[path] = _branch_of(record)
+        return branches
 
     @cached_property
     def _commits(self) -> dict[str, str]:
-        named = {name for brief in self._briefs for name in (brief.base, brief.commit) if name}
-        revisions = {name for name in named if _ASKABLE.fullmatch(name)}
-        # An `@{upstream}` that does not resolve is fatal to git, and would take the batch with it.
-        alone = {name for name in revisions if "@{" in name}
-        found = self._objects([f"{name}^{{commit}}" for name in revisions - alone])
-        commits = {question.removesuffix("^{commit}"): sha for question, (sha, _, _) in found.items()}
-        for name in alone:
-            if sha := git_maybe(
-                self._here, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"
-            ):
-                commits[name] = sha
+        """The SHA of each `Base` and `Commit` that names a commit."""
+        revisions = set()
+        for brief in self._briefs:
+            for revision in (brief.base, brief.commit):
+                if revision and _ASKABLE.fullmatch(revision):
+                    revisions.add(revision)
+
+        commits = {}
+        batch = {}
+        for revision in revisions:
+            question = revision + "^{commit}"
+            # An `@{upstream}` that does not resolve is fatal to git, and would take the batch with it.
+            if "@{" not in revision:
+                batch[question] = revision
+            elif sha := git_maybe(self._here, "rev-parse", "--verify", "--end-of-options", question):
+                commits[revision] = sha
+        for question, found in self._objects(list(batch)).items():
+            commits[batch[question]] = found.sha
         return commits
 
     @cached_property
     def _unreachable(self) -> set[str]:
-        shas = {sha for brief in self._briefs if (sha := self.commit(brief.commit))}
-        questions = "".join(f"{sha}\n" for sha in shas).encode()
+        """The commits, from each brief's `Commit` back, that no branch, tag or remote ref leads to."""
+        shas = set()
+        for brief in self._briefs:
+            if sha := self.commit(brief.commit):
+                shas.add(sha)
         arguments = ("rev-list", "--stdin", "--not", "--branches", "--tags", "--remotes")
-        return set(git_text(self._here, *arguments, stdin=questions).split())
+        return set(git_text(self._here, *arguments, stdin=_one_to_a_line(shas)).split())
 
     @cached_property
     def _line_counts(self) -> dict[str, int]:
-        questions = {}
+        """The length of each cited file, by `sha:path` with the path as the brief writes it."""
+        questions = self._cited_files()
+        objects = self._objects(list(set(questions.values())))
+        counts = {}
+        for written, question in questions.items():
+            found = objects.get(question)
+            if found and found.kind == "blob":
+                counts[written] = found.line_count
+        return counts
+
+    def _cited_files(self) -> dict[str, str]:
+        """Return git's name for each cited file, by `sha:path` with the path as the brief writes it."""
+        names = {}
         for brief in self._briefs:
             sha = self.commit(brief.base)
-            for cite in brief.cites if sha and brief.demands("cites") else ():
+            if not sha or not brief.demands("cites"):
+                continue
+            for cite in brief.cites:
                 try:
-                    questions[f"{sha}:{cite.path}"] = f"{sha}:{inside_repository(cite.path)}"
+                    names[f"{sha}:{cite.path}"] = f"{sha}:{inside_repository(cite.path)}"
                 except ValueError:
                     continue
-        found = self._objects(list(set(questions.values())))
-        files = {question: lines for question, (_, kind, lines) in found.items() if kind == "blob"}
-        return {written: files[asked] for written, asked in questions.items() if asked in files}
+        return names
 
     @cached_property
     def _ref_names(self) -> list[str]:
@@ -104,16 +139,43 @@ class Facts:
         )
         return git_text(self._here, "for-each-ref", *arguments).split()
 
-    def _objects(self, questions: list[str]) -> dict[str, tuple[str, str, int]]:
-        """The SHA, type and number of lines of each object that exists."""
+    def _objects(self, questions: list[str]) -> dict[str, _GitObject]:
+        """Look up objects by name, in one call to git. Those that do not exist are left out."""
         if not questions:
             return {}
-        asked = "".join(f"{question}\n" for question in questions).encode()
-        answers = io.BytesIO(git(self._here, "cat-file", "--batch", stdin=asked))
+        answers = io.BytesIO(git(self._here, "cat-file", "--batch", stdin=_one_to_a_line(questions)))
         found = {}
         for question in questions:
-            if header := _OBJECT_HEADER.fullmatch(answers.readline()):
-                content = answers.read(int(header[3]) + 1)[:-1]
-                lines = content.count(b"\n") + (content[-1:] not in (b"", b"\n"))
-                found[question] = (header[1].decode(), header[2].decode(), lines)
+            header = _OBJECT_HEADER.fullmatch(answers.readline())
+            if not header:
+                continue
+            content = answers.read(int(header["size"]))
+            answers.read(1)  # the line break that ends each answer
+            sha, kind = header["sha"].decode(), header["kind"].decode()
+            found[question] = _GitObject(sha, kind, _count_lines(content))
         return found
+
+
+def _one_to_a_line(questions: Iterable[str]) -> bytes:
+    return "".join(f"{question}\n" for question in questions).encode()
+
+
+def _count_lines(content: bytes) -> int:
+    """Count the lines of a file, including a last one that has no line break."""
+    count = content.count(b"\n")
+    if content and not content.endswith(b"\n"):
+        count += 1
+    return count
+
+
+def _read_record(record: str) -> dict[str, str]:
+    """Read the `key value` lines that `git worktree list` prints for one checkout."""
+    details = {}
+    for line in record.split("\n"):
+        key, _, value = line.partition(" ")
+        details[key] = value
+    return details
+
+
+def _branch_of(record: dict[str, str]) -> str | None:
+    return record.get("branch", "").removeprefix("refs/heads/") or None

@@ -53,6 +53,7 @@ class Reader:
         return Glob(names, _fixed_characters(names))
 
     def _may_be_folder(self, alternative: str) -> bool:
+        """Return whether a path also stands for what is below it. In doubt, it does."""
         if not footprint.is_plain(alternative):
             return False
         path = os.path.join(self._checkout, alternative)
@@ -74,28 +75,40 @@ class Reader:
 
 def _fixed_characters(names: list[str | None]) -> dict[Place, str]:
     """Return the characters that no wildcard can shift, being next to an end of the path and of a name."""
-    runs = footprint.split_at_wildcards(names)
     fixed = {}
-    for depth, name in [*enumerate(runs[0]), *enumerate(runs[-1], -len(runs[-1]))]:
-        parts = _NOT_FIXED.split(name)
-        for offset, char in [*enumerate(parts[0]), *enumerate(parts[-1], -len(parts[-1]))]:
+    for depth, name in _at_both_ends(footprint.split_at_wildcards(names)):
+        for offset, char in _at_both_ends(_NOT_FIXED.split(name)):
             fixed[depth, offset] = char
     return fixed
 
 
+def _at_both_ends(runs: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
+    """Yield the items of the first run, counted from the start, and of the last, counted from the end."""
+    first, last = runs[0], runs[-1]
+    yield from enumerate(first)
+    yield from enumerate(last, start=-len(last))
+
+
 def globs_meet(a: Glob, b: Glob) -> bool:
+    """Return whether one file could match both globs."""
     return _lists_meet(a.names, b.names, _names_meet)
 
 
 def _names_meet(a: str, b: str) -> bool:
-    """Brackets are read alike in both names, as sets or as text, so `[a-m]*` does not meet `[!a-m]*`."""
+    """Return whether one name could match both patterns.
+
+    Brackets are read alike in both, as sets or as text, so `[a-m]*` does not meet `[!a-m]*`.
+    """
     if a == b:
         return True
-    readings = (True, False) if "[" in a or "[" in b else (False,)
-    return any(
-        _lists_meet(_read_letters(a, sets), _read_letters(b, sets), footprint.letters_meet)
-        for sets in readings
-    )
+    has_brackets = "[" in a or "[" in b
+    if has_brackets and _spellings_meet(a, b, sets=True):
+        return True
+    return _spellings_meet(a, b, sets=False)
+
+
+def _spellings_meet(a: str, b: str, sets: bool) -> bool:
+    return _lists_meet(_read_letters(a, sets), _read_letters(b, sets), footprint.letters_meet)
 
 
 def _lists_meet(
@@ -110,10 +123,13 @@ def _lists_meet(
         return footprint.matches(a, runs_b[0], fits)
     # Each has a wildcard to take in the other's middle, so only their ends can disagree.
     starts_agree = all(map(fits, runs_a[0], runs_b[0]))
-    return starts_agree and all(map(fits, reversed(runs_a[-1]), reversed(runs_b[-1])))
+    ends_agree = all(map(fits, reversed(runs_a[-1]), reversed(runs_b[-1])))
+    return starts_agree and ends_agree
 
 
 class Owned(NamedTuple):
+    """A glob, with the pattern that it came from and the id of the dispatch that has it."""
+
     owner: str
     pattern: str
     glob: Glob
@@ -127,6 +143,7 @@ class Index:
 
     def __init__(self) -> None:
         self._entries: list[Owned] = []
+        # The entries that fix any character at a place, and those that fix a given one there.
         self._fixing: dict[Place, int] = defaultdict(int)
         self._fixing_as: dict[tuple[Place, str], int] = defaultdict(int)
 

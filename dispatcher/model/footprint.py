@@ -7,7 +7,7 @@ name is a list of letters. In both kinds of list, None is the wildcard that stan
 `**` among names, `*` among letters. A letter is the set of characters that fit it, one bit for each.
 """
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # in place of `typing`'s, which would be an import
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import TypeVar
@@ -23,43 +23,61 @@ _ANY_CHARACTER = ~0
 def clean(pattern: str, is_folder: "Callable[[str], bool]" = lambda _: False) -> str:
     """Return the pattern relative to the repository's top, or raise ValueError with the reason."""
     pattern = pattern.strip()
-    if not pattern:
-        raise ValueError("is empty")
     _check_size(pattern)
-    if any(char < " " or "\x7f" <= char <= "\x9f" for char in pattern):
-        raise ValueError("holds a control character")
-    if "\\" in pattern:
-        raise ValueError("holds a backslash; part folders with /")
-    for alternative in alternatives(pattern):
-        if alternative.startswith(("/", "~/")):
-            raise ValueError("is absolute; give it from the top of the repository")
-        if ".." in alternative.split("/"):
-            raise ValueError("goes through `..`; give it from the top of the repository")
+    _check_characters(pattern)
+    _check_stays_inside(pattern)
 
     cleaned = "/".join(split_path(pattern)) or "**"
-    # A plain name with no dot is taken for a folder as it stands.
-    is_bare_name = is_plain(cleaned) and "." not in cleaned.rpartition("/")[2][1:]
-    if cleaned.endswith("**") or is_bare_name:
+    if cleaned.endswith("**") or _is_bare_name(cleaned):
         return cleaned
     if pattern.endswith("/") or is_folder(cleaned):
         return cleaned + "/**"
     return cleaned
 
 
+def _is_bare_name(path: str) -> bool:
+    """Return whether a plain path has no extension. It is then taken for a folder as it stands."""
+    _, _, name = path.rpartition("/")
+    return is_plain(path) and "." not in name.removeprefix(".")
+
+
 def _check_size(pattern: str) -> None:
+    if not pattern:
+        raise ValueError("is empty")
     if len(pattern) > MAX_LENGTH:
         raise ValueError(f"is longer than {MAX_LENGTH} characters; use a wildcard")
-    if sum(map(len, _expand_braces(pattern))) > MAX_EXPANDED_LENGTH:
+    written_out = "".join(_expand_braces(pattern))
+    if len(written_out) > MAX_EXPANDED_LENGTH:
         raise ValueError(
             f"is longer than {MAX_EXPANDED_LENGTH} characters with its braces written out; use a wildcard"
         )
 
 
+def _check_characters(pattern: str) -> None:
+    if any(char < " " or "\x7f" <= char <= "\x9f" for char in pattern):
+        raise ValueError("holds a control character")
+    if "\\" in pattern:
+        raise ValueError("holds a backslash; part folders with /")
+
+
+def _check_stays_inside(pattern: str) -> None:
+    for alternative in alternatives(pattern):
+        if alternative.startswith(("/", "~/")):
+            raise ValueError("is absolute; give it from the top of the repository")
+        if ".." in alternative.split("/"):
+            raise ValueError("goes through `..`; give it from the top of the repository")
+
+
 def may_change(
     path: str, footprint: "Sequence[str]", shared_paths: "Sequence[str] | None", output_path: str | None
 ) -> bool:
-    """Whether a path, relative to the worktree, is the dispatch's to change."""
-    return shared_paths is None or path == output_path or covers([*footprint, *shared_paths], path)
+    """Return whether a path, relative to the worktree, is the dispatch's to change.
+
+    With None for `shared_paths`, every path is.
+    """
+    if shared_paths is None or path == output_path:
+        return True
+    return covers([*footprint, *shared_paths], path)
 
 
 def covers(patterns: "Iterable[str]", relative_path: str) -> bool:
@@ -74,6 +92,7 @@ def covers(patterns: "Iterable[str]", relative_path: str) -> bool:
 
 
 def _name_matches(pattern: str, name: str) -> bool:
+    """Return whether one name of a path matches. `[id]` may be a set of letters, or those four."""
     if pattern == name:
         return True
     if is_plain(pattern) and "[" not in pattern:
@@ -118,10 +137,12 @@ def split_at_wildcards(pattern: "Sequence[Item | None]") -> "list[list[Item]]":
 
 
 def split_path(path: str) -> list[str]:
+    """Return the names in a path, without empty ones and `.`."""
     return [name for name in path.split("/") if name not in ("", ".")]
 
 
 def is_plain(pattern: str) -> bool:
+    """Return whether a pattern has no wildcard."""
     return "*" not in pattern and "?" not in pattern
 
 
@@ -131,6 +152,7 @@ def alternatives(pattern: str) -> list[str]:
 
 
 def _expand_braces(pattern: str) -> list[str]:
+    """Return each pattern that the braces stand for, or raise ValueError if there are too many."""
     done: list[str] = []
     waiting = [pattern]
     while waiting:
@@ -146,25 +168,38 @@ def _expand_braces(pattern: str) -> list[str]:
 
 def _split_braces(pattern: str) -> list[str]:
     """Return the choices of the first outermost `{a,b}`, each with the text around it."""
+    groups = [group for group in _brace_groups(pattern) if len(group) > 2]  # `{a}` offers no choice.
+    if not groups:
+        return []
+    opening, *ends = min(groups)
+    closing = ends[-1]
+    before = pattern[:opening]
+    after = pattern[closing + 1 :]
+
+    choices = []
+    start = opening + 1
+    for end in ends:
+        choices.append(before + pattern[start:end] + after)
+        start = end + 1
+    return choices
+
+
+def _brace_groups(pattern: str) -> list[list[int]]:
+    """Return, for each pair of braces, the places of its opening brace, its commas and its closing brace."""
     if "{" not in pattern:
         return []
-    # A group is the places of its opening brace, its commas and its closing brace.
     open_groups: list[list[int]] = []
-    groups: list[list[int]] = []
+    groups = []
     for index, char in enumerate(pattern):
         if char == "{":
             open_groups.append([index])
         elif char == "," and open_groups:
             open_groups[-1].append(index)
         elif char == "}" and open_groups:
-            groups.append([*open_groups.pop(), index])
-    with_commas = [group for group in groups if len(group) > 2]
-    if not with_commas:
-        return []
-    cuts = min(with_commas)
-    before = pattern[: cuts[0]]
-    after = pattern[cuts[-1] + 1 :]
-    return [before + pattern[cuts[n] + 1 : cuts[n + 1]] + after for n in range(len(cuts) - 1)]
+            group = open_groups.pop()
+            group.append(index)
+            groups.append(group)
+    return groups
 
 
 def read_names(alternative: str, and_below: bool) -> list[str | None]:
@@ -204,6 +239,7 @@ def read_letters(name: str, sets: bool) -> list[int | None]:
 
 
 def _read_set(members: str) -> int:
+    """Return the letter for what stands between brackets, such as `a-z_` or `!0-9`."""
     negated = members[0] in "!^"
     if negated:
         members = members[1:]
@@ -214,7 +250,7 @@ def _read_set(members: str) -> int:
         low = ord(members[0])
         high = ord(members[width - 1])
         if low <= high:
-            bits |= (2 << high) - (1 << low)
+            bits |= (2 << high) - (1 << low)  # every bit from `low` to `high`
         members = members[width:]
     return ~bits if negated else bits
 

@@ -40,13 +40,15 @@ def load_project_config(repo: Repo) -> Config:
 
 
 class Project(NamedTuple):
+    """A repository, with its config and its roles."""
+
     repo: Repo
     config: Config
     roles: Mapping[str, Role]
 
     @classmethod
     def load(cls, folder: Path | None = None) -> "Project":
-        """Reads the main checkout only, so that no agent can loosen the gate from its worktree."""
+        """Read the project from its main checkout, so that no agent can loosen the gate from a worktree."""
         repo = Repo.discover(folder)
         own = repo.main / FOLDER
         config = load_project_config(repo)
@@ -57,25 +59,42 @@ class Project(NamedTuple):
         return cls(repo, config, roles)
 
     def snippets_for(self, role: Role) -> list[Snippet]:
-        """The snippets that a brief of this role must carry in this repository."""
-        return [
-            snippet
-            for snippet in self.config.snippets.values()
-            if snippet.name in role.snippets or {role.name, _EVERY_ROLE} & {*(snippet.roles or ())}
-            if not snippet.when_exists or os.path.exists(self.repo.main / snippet.when_exists)
-        ]
+        """Return the snippets that a brief of this role must carry in this repository."""
+        snippets = []
+        for snippet in self.config.snippets.values():
+            if not _is_for(snippet, role):
+                continue
+            if snippet.when_exists and not os.path.exists(self.repo.main / snippet.when_exists):
+                continue
+            snippets.append(snippet)
+        return snippets
 
     def field_names(self) -> tuple[str, ...]:
-        """Every field that the registry mentions."""
-        required = [*(role.required for role in self.roles.values()), *self.config.genres.values()]
-        return (*self.config.fields, *(name for names in required for name in names))
+        """Return the name of every field that the config, a role or a genre mentions."""
+        names = list(self.config.fields)
+        for role in self.roles.values():
+            names += role.required
+        for required in self.config.genres.values():
+            names += required
+        return tuple(names)
+
+
+def _is_for(snippet: Snippet, role: Role) -> bool:
+    """Return whether the role lists the snippet, or the snippet lists the role."""
+    if snippet.name in role.snippets:
+        return True
+    audience = snippet.roles or ()
+    return role.name in audience or _EVERY_ROLE in audience
 
 
 def _audience_fault(snippet: Snippet, roles: Mapping[str, Role]) -> str | None:
+    """Return what is wrong with the roles that a snippet is for, or None."""
+    if snippet.roles is None:
+        if any(snippet.name in role.snippets for role in roles.values()):
+            return None
+        return f"no role gets the snippet {snippet.name!r}; give it `roles: [builder]`, `all` or `[]`"
     choices = [*roles, _EVERY_ROLE]
-    for name in snippet.roles or ():
+    for name in snippet.roles:
         if name not in choices:
             return f"the snippet {snippet.name!r} names the unknown role {quoted(name)}{hint(name, choices)}"
-    if snippet.roles is None and not any(snippet.name in role.snippets for role in roles.values()):
-        return f"no role gets the snippet {snippet.name!r}; give it `roles: [builder]`, `all` or `[]`"
     return None

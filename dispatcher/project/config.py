@@ -15,6 +15,8 @@ _KEYS = ("setup", "shared_paths", "notify", "worktree_root", "workspace", "field
 
 
 class Snippet(NamedTuple):
+    """A standing instruction that briefs must carry, as a line that starts `[snippet: name]`."""
+
     name: str
     text: str
     roles: tuple[str, ...] | None = None  # beside the roles whose own files list it
@@ -25,6 +27,7 @@ class Snippet(NamedTuple):
         return f"[snippet: {self.name}] {self.text}"
 
     def is_worded(self, words: str) -> bool:
+        """Return whether these are the snippet's own words, however they are spaced."""
         return words.split() == self.text.split()
 
 
@@ -40,27 +43,39 @@ class Config(NamedTuple):
 
 
 def load_config(main: Path, files: list[Path]) -> Config:
-    config = Config(main / ".dispatch" / "worktrees", main.name or "dispatch", {}, {})
+    """Read config files in order. Each changes what those before it say."""
+    config = Config(
+        worktree_root=main / ".dispatch" / "worktrees",
+        workspace=main.name or "dispatch",
+        genres={},
+        snippets={},
+    )
     for file in files:
-        config = _overlay(config, Section(parse_yaml(read_text(file), str(file)), str(file), _KEYS), main)
+        tree = parse_yaml(read_text(file), str(file))
+        config = _overlay(config, Section(tree, str(file), _KEYS), main)
     return config._replace(worktree_root=Path(os.path.realpath(config.worktree_root)))
 
 
 def _overlay(below: Config, section: Section, main: Path) -> Config:
-    root = section.text("worktree_root")
-    genres = {
-        name: genre.field_names("required", below.genres.get(name, ()))
-        for name, genre in section.named("genres", ["required"])
-    }
-    snippets = {
-        name: _snippet(below.snippets.get(name, Snippet(name, "")), snippet)
-        for name, snippet in section.named("snippets", ["text", "roles", "when_exists"])
-    }
+    """Return the config `below`, with one file's settings laid over it."""
+    worktree_root = below.worktree_root
+    if root := section.text("worktree_root"):
+        worktree_root = main / os.path.expanduser(root)
+
+    genres = dict(below.genres)
+    for name, genre in section.named("genres", ["required"]):
+        genres[name] = genre.field_names("required", default=genres.get(name, ()))
+
+    snippets = dict(below.snippets)
+    for name, settings in section.named("snippets", ["text", "roles", "when_exists"]):
+        inherited = snippets.get(name, Snippet(name, text=""))
+        snippets[name] = _overlay_snippet(inherited, settings)
+
     return Config(
-        worktree_root=main / os.path.expanduser(root) if root else below.worktree_root,
+        worktree_root=worktree_root,
         workspace=section.text("workspace") or below.workspace,
-        genres={**below.genres, **genres},
-        snippets={**below.snippets, **snippets},
+        genres=genres,
+        snippets=snippets,
         setup=section.text("setup", below.setup),
         shared_paths=_shared_paths(section),
         notify=section.text("notify", below.notify),
@@ -68,8 +83,9 @@ def _overlay(below: Config, section: Section, main: Path) -> Config:
     )
 
 
-def _snippet(below: Snippet, section: Section) -> Snippet:
-    text = " ".join((section.text("text", below.text) or "").split())
+def _overlay_snippet(below: Snippet, section: Section) -> Snippet:
+    written = section.text("text", below.text) or ""
+    text = " ".join(written.split())
     if not text:
         raise section.error("text", f"the snippet {below.name!r} has no words; give it a `text`")
     roles = section.texts("roles") if "roles" in section else below.roles

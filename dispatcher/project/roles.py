@@ -14,21 +14,35 @@ from dispatcher.reading.names import hint, quoted
 from dispatcher.reading.yaml_tree import parse_yaml
 
 COMMAND = re.compile(r"/[A-Za-z0-9][\w.-]*(?::[A-Za-z0-9][\w.-]*)*", re.ASCII)
-_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(?P<above>\s*)---[ \t]*(?P<settings>\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _LAUNCH_KEYS = ("model", "effort", "args")
 _KEYS = (
-    *("extends", "command", "runtime", "fallback_runtime", "runtimes", *_LAUNCH_KEYS),
-    *("genre", "isolation", "detached", "claims_ticket", "required", "snippets"),
+    "extends",
+    "command",
+    "runtime",
+    "fallback_runtime",
+    "runtimes",
+    *_LAUNCH_KEYS,
+    "genre",
+    "isolation",
+    "detached",
+    "claims_ticket",
+    "required",
+    "snippets",
 )
 
 
 class LaunchSettings(NamedTuple):
+    """How a role starts one runtime."""
+
     model: str | None = None
     effort: str | None = None
     args: tuple[str, ...] = ()
 
 
 class Role(NamedTuple):
+    """A kind of agent, such as a builder or a reviewer. docs/config.md describes each setting."""
+
     name: str
     runtimes: Mapping[str, LaunchSettings]
     command: str = ""
@@ -43,7 +57,7 @@ class Role(NamedTuple):
     contract: str = ""
 
     def launch(self, runtime: str) -> LaunchSettings:
-        """What was chosen for this runtime. One runtime's model means nothing to another."""
+        """Return the settings for this runtime alone, since one's model means nothing to another."""
         return self.runtimes.get(runtime, LaunchSettings())
 
 
@@ -53,12 +67,12 @@ class _RoleFile(NamedTuple):
 
 
 def load_roles(folders: list[Path], config: Config) -> dict[str, Role]:
-    """A file in a later folder changes only the keys that it gives."""
+    """Read the role files of these folders. One in a later folder changes only the keys that it gives."""
     files: dict[str, list[_RoleFile]] = {}
     for folder in folders:
         for path in _role_paths(folder):
             files.setdefault(path.stem.lower(), []).append(_read(path))
-    return {name: _resolve(name, files, config, ()) for name in sorted(files)}
+    return {name: _resolve(name, files, config, heirs=()) for name in sorted(files)}
 
 
 def _role_paths(folder: Path) -> list[Path]:
@@ -68,53 +82,74 @@ def _role_paths(folder: Path) -> list[Path]:
         return []
     except OSError as error:
         raise BadInput(f"cannot read {folder}: {error.strerror}; make it a readable folder") from None
-    return [
-        folder / name for name in names if name.endswith(".md") and name[0] != "." and name != "README.md"
-    ]
+    return [folder / name for name in names if _is_role_file(name)]
+
+
+def _is_role_file(name: str) -> bool:
+    return name.endswith(".md") and not name.startswith(".") and name != "README.md"
 
 
 def _read(path: Path) -> _RoleFile:
+    """Split a role file into its settings and its contract."""
     if not NAME.fullmatch(path.stem.lower()):
         raise BadInput(f"{path}: this cannot name a role; rename the file, using a-z, 0-9 and `-`")
     text = with_lf(read_text(path)).removeprefix("\ufeff")
-    match = _FRONT_MATTER.match(text)
-    if not match and text.lstrip().startswith("---"):
+    if match := _FRONT_MATTER.match(text):
+        settings = match["above"] + match["settings"]  # The blank lines above keep the line numbers right.
+        contract = text[match.end() :]
+    else:
+        _refuse_stray_settings(path, text.lstrip())
+        settings = ""
+        contract = text
+    tree = parse_yaml(settings, str(path))
+    return _RoleFile(Section(tree, str(path), _KEYS), contract.strip())
+
+
+def _refuse_stray_settings(path: Path, text: str) -> None:
+    """Raise BadInput if a file with no front matter starts as if it were meant to have some."""
+    if text.startswith("---"):
         raise BadInput(f"{path}: the settings that open with `---` never end; close them with a `---` line")
-    if not match and text.lstrip().partition(":")[0] in _KEYS:
+    first_key, _, _ = text.partition(":")
+    if first_key in _KEYS:
         raise BadInput(f"{path}: these settings would not be read; put them between two `---` lines")
-    settings, contract = (match[1] + match[2], text[match.end() :]) if match else ("", text)
-    return _RoleFile(Section(parse_yaml(settings, str(path)), str(path), _KEYS), contract.strip())
 
 
 def _resolve(name: str, files: Mapping[str, list[_RoleFile]], config: Config, heirs: tuple[str, ...]) -> Role:
-    role = Role(name, {})
-    heading = next((file.settings for file in reversed(files[name]) if "extends" in file.settings), None)
-    if heading and (parent := heading.text("extends")):
-        if parent not in files:
-            raise heading.error("extends", f"there is no role {quoted(parent)}{hint(parent, files)}")
-        if parent in (*heirs, name):
-            raise heading.error("extends", f"the role {name!r} would extend itself; remove this line")
-        role = _resolve(parent, files, config, (*heirs, name))._replace(name=name)
+    """Build a role from the one that it extends, and its own files. `heirs` are waiting to extend it."""
+    role = Role(name, runtimes={})
+    if parent := _parent_of(name, files, heirs):
+        inherited = _resolve(parent, files, config, (*heirs, name))
+        role = inherited._replace(name=name)
     for file in files[name]:
         role = _overlay(role, file, config)
     if not COMMAND.fullmatch(role.command):
-        raise files[name][-1].settings.error(
-            "command", f"the role {name!r} needs a `command` such as /plugin:name, or `extends: builder`"
-        )
+        last_file = files[name][-1]
+        message = f"the role {name!r} needs a `command` such as /plugin:name, or `extends: builder`"
+        raise last_file.settings.error("command", message)
     return role
 
 
+def _parent_of(name: str, files: Mapping[str, list[_RoleFile]], heirs: tuple[str, ...]) -> str | None:
+    """Return the role that this one extends. The last of its files to give `extends` decides."""
+    extending = [file.settings for file in files[name] if "extends" in file.settings]
+    if not extending:
+        return None
+    settings = extending[-1]
+    parent = settings.text("extends")
+    if not parent:
+        return None
+    if parent not in files:
+        raise settings.error("extends", f"there is no role {quoted(parent)}{hint(parent, files)}")
+    if parent == name or parent in heirs:
+        raise settings.error("extends", f"the role {name!r} would extend itself; remove this line")
+    return parent
+
+
 def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
+    """Return the role `below`, with one file's settings laid over it."""
     settings = file.settings
     runtime = settings.text("runtime") or below.runtime
-    runtimes = dict(below.runtimes)
-    for name, section in [(runtime, settings), *settings.named("runtimes", _LAUNCH_KEYS)]:
-        old = runtimes.get(name, LaunchSettings())
-        runtimes[name] = LaunchSettings(
-            section.text("model", old.model),
-            section.text("effort", old.effort),
-            section.texts("args", old.args),
-        )
+    runtimes = _overlay_runtimes(below, settings, runtime)
     snippets = settings.texts("snippets", below.snippets)
     for snippet in snippets:
         if snippet not in config.snippets:
@@ -134,3 +169,17 @@ def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
         snippets=snippets,
         contract=file.contract or below.contract,
     )
+
+
+def _overlay_runtimes(below: Role, settings: Section, own_runtime: str) -> dict[str, LaunchSettings]:
+    """Return the launch settings for each runtime. Those at the top of the file are for the role's own."""
+    runtimes = dict(below.runtimes)
+    sections = [(own_runtime, settings), *settings.named("runtimes", _LAUNCH_KEYS)]
+    for name, section in sections:
+        inherited = runtimes.get(name, LaunchSettings())
+        runtimes[name] = LaunchSettings(
+            model=section.text("model", inherited.model),
+            effort=section.text("effort", inherited.effort),
+            args=section.texts("args", inherited.args),
+        )
+    return runtimes

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from dispatcher.model.errors import BadInput
 from dispatcher.reading.names import hint, quoted
-from dispatcher.reading.yaml_tree import Node
+from dispatcher.reading.yaml_tree import Node, refuse_repeats
 
 NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
 _FIELD_NAME = re.compile(r"[^\W\d_][\w -]{0,39}")
@@ -13,35 +13,45 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 class Section:
+    """One mapping of a file. With `keys`, any other key is refused."""
+
     def __init__(self, node: Node, file: str, keys: Collection[str] | None = None) -> None:
         self._file = file
         self._line = node.line
-        self._nodes: dict[str, Node] = node.value if isinstance(node.value, dict) else {}
-        if node.value and not self._nodes:
+        self._nodes: dict[str, Node] = {}
+        if isinstance(node.value, dict):
+            self._nodes = node.value
+        elif node.value:
             raise self.error("", "expected `key: value` lines here")
-        for key, line in node.repeats:
-            raise BadInput(f"{file}:{line}: duplicate key {quoted(key)}; keep one")
+        refuse_repeats(node, file)
+        if keys is not None:
+            self._refuse_other_keys(keys)
+
+    def _refuse_other_keys(self, keys: Collection[str]) -> None:
         for key in self._nodes:
-            if keys is not None and key not in keys:
+            if key not in keys:
                 raise self.error(key, f"unknown key {quoted(key)}{hint(key, keys)}")
 
     def __contains__(self, key: str) -> bool:
         return key in self._nodes
 
     def error(self, key: str, message: str) -> BadInput:
+        """Make an error at the line of a key, or at the section's own if the key is not there."""
         line = self._nodes[key].line if key in self._nodes else self._line
         return BadInput(f"{self._file}:{line}: {message}")
 
     def text(self, key: str, default: str | None = None) -> str | None:
-        """An empty value takes back an inherited one."""
+        """Return a key's text. An empty value gives None, and so takes back an inherited one."""
         if key not in self._nodes:
             return default
         value = self._nodes[key].value
         if not isinstance(value, str) or "\0" in value:
             raise self.error(key, f"`{key}` takes one piece of text; quote it if it starts with `[` or `{{`")
-        return None if value.strip() in ("", "~", "null") else value.strip()
+        text = value.strip()
+        return None if text in ("", "~", "null") else text
 
     def choice(self, key: str, choices: Collection[str], default: str) -> str:
+        """Return a key's text in lower case, which must be one of the choices."""
         value = (self.text(key) or default).lower()
         if value not in choices:
             raise self.error(key, f"`{key}` cannot be {quoted(value)}{hint(value, choices)}")
@@ -51,19 +61,25 @@ class Section:
         return _FLAGS[self.choice(key, _FLAGS, str(default))]
 
     def texts(self, key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
-        """A list; one bare value is a list of one."""
+        """Return a key's list of texts. One bare value is a list of one."""
         if key not in self._nodes:
             return default
         value = self._nodes[key].value
         if isinstance(value, str):
-            return (text,) if (text := self.text(key)) else ()
-        items = [item.value for item in value] if isinstance(value, list) else [value]
-        texts = tuple(item for item in items if isinstance(item, str) and "\0" not in item)
-        if len(texts) != len(items):
-            raise self.error(key, f"`{key}` takes a list of texts, such as [a, b]")
-        return texts
+            text = self.text(key)
+            return (text,) if text else ()
+        wrong_shape = f"`{key}` takes a list of texts, such as [a, b]"
+        if isinstance(value, dict):
+            raise self.error(key, wrong_shape)
+        texts = []
+        for item in value:
+            if not isinstance(item.value, str) or "\0" in item.value:
+                raise self.error(key, wrong_shape)
+            texts.append(item.value)
+        return tuple(texts)
 
     def field_names(self, key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
+        """Return a key's list of texts, each of which must be fit to name a brief's field."""
         names = self.texts(key, default)
         for name in names:
             if not _FIELD_NAME.fullmatch(name):
@@ -71,7 +87,7 @@ class Section:
         return names
 
     def named(self, key: str, keys: Collection[str]) -> Iterator[tuple[str, "Section"]]:
-        """The sections below `key`, each under a name that the user chose."""
+        """Yield the sections below `key`, each with the name that the user chose for it."""
         parent = Section(self._nodes.get(key, Node("")), self._file)
         for name, node in parent._nodes.items():
             if not NAME.fullmatch(name):

@@ -11,20 +11,15 @@ MAX_FILE_BYTES = 4_000_000
 
 
 def name_of(path: str | Path) -> str:
+    """Return what messages call this file."""
     return STDIN if str(path) == "-" else str(path)
 
 
 def read_text(path: str | Path) -> str:
-    """The UTF-8 text of a file (`-` is stdin), with its BOM and line endings as they are."""
+    """Return the UTF-8 text of a file (`-` is stdin), with its BOM and line endings as they are."""
     name = name_of(path)
     try:
-        if str(path) != "-":
-            with open(path, "rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)
-        elif sys.stdin is None or sys.stdin.isatty():
-            raise BadInput("`-` reads stdin, but nothing is piped in; pipe the text in or name a file")
-        else:
-            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        data = _read_bytes(path, MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise BadInput(f"cannot read {name[:300]}: {reason}; name a readable file") from None
@@ -37,5 +32,15 @@ def read_text(path: str | Path) -> str:
         raise BadInput(f"{name}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
+def _read_bytes(path: str | Path, most: int) -> bytes:
+    if str(path) != "-":
+        with open(path, "rb") as file:
+            return file.read(most)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise BadInput("`-` reads stdin, but nothing is piped in; pipe the text in or name a file")
+    return sys.stdin.buffer.read(most)
+
+
 def with_lf(text: str) -> str:
+    """Return the text with every line ending as LF."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

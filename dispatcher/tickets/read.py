@@ -17,19 +17,32 @@ class Ticket(NamedTuple):
 
 
 def read_ticket(path: str | Path) -> Ticket:
-    name, text = name_of(path), normalise(read_text(path))
+    """Read a ticket from a file, or from stdin for `-`. Its key is the issue's number or the file's name."""
+    name = name_of(path)
+    text = normalise(read_text(path))
     if not text:
         raise BadInput(f"{name} is empty; give a Markdown ticket, or the output of {_GH}")
     key = "" if name == STDIN else Path(name).stem
-    if not (name.lower().endswith(".json") or (name == STDIN and text.lstrip().startswith(("{", "[{")))):
-        return Ticket(key, text)
+    if _is_json(name, text):
+        return _read_issue(name, text, key)
+    return Ticket(key, text)
+
+
+def _is_json(name: str, text: str) -> bool:
+    if name == STDIN:
+        return text.lstrip().startswith(("{", "[{"))
+    return name.lower().endswith(".json")
+
+
+def _read_issue(name: str, text: str, default_key: str) -> Ticket:
+    """Turn the JSON of a GitHub issue into Markdown, with its title as the heading."""
     try:
         issue = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON ({error}); give the output of {_GH}") from None
     if not isinstance(issue, dict) or not (issue.get("title") or issue.get("body")):
         raise BadInput(f"{name} is not one issue with a title or a body; give the output of {_GH}")
-    title = f"# {issue['title']}" if issue.get("title") else ""
-    return Ticket(
-        str(issue.get("number") or key), normalise(f"{title}\n\n{normalise(str(issue.get('body') or ''))}")
-    )
+    key = str(issue.get("number") or default_key)
+    heading = f"# {issue['title']}" if issue.get("title") else ""
+    body = normalise(str(issue.get("body") or ""))
+    return Ticket(key, normalise(f"{heading}\n\n{body}"))

@@ -1,10 +1,15 @@
-"""Each `file:line` in `Cites:` is real at `Base`."""
+"""Each `file:line` in `Cites:` is real at `Base`.
+
+Passes: `Cites: src/app.py:3, 12-20`, if the file has 20 lines
+Fails:  `Cites: src/app.py:21`
+"""
 
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import Cite, read_cites
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
@@ -22,16 +27,24 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
         cites, lineless = read_cites(entry.value)
         for path in lineless:
             yield brief.finding(ID, f"{quoted(path)} has no line; write it as file:line", entry.line)
+        if not base:
+            continue  # The rule `base` reports that.
         for cite in cites:
-            if base and (fault := _fault(cite, facts.line_count(base, cite.path), brief.base)):
+            line_count = facts.line_count(base, cite.path)
+            if fault := _fault(cite, line_count, brief.base):
                 yield brief.finding(ID, f"{quoted(str(cite))} is not real: {fault}", entry.line)
 
 
 def _fault(cite: Cite, lines: int | None, base: str | None) -> str | None:
+    """Return what is wrong with a citation of a file that has so many lines, or None."""
     if lines is None:
         return f"there is no such file at {base}; give its path from the top of the repository"
     if not 1 <= cite.first <= cite.last:
         return "lines count from 1, and a range runs upward; correct it"
     if cite.last > lines:
-        return f"the file has {lines} line{'s' * (lines != 1)} at {base}; cite it as it is there"
+        length = "1 line" if lines == 1 else f"{lines} lines"
+        return f"the file has {length} at {base}; cite it as it is there"
     return None
+
+
+RULE = Rule(ID, check)

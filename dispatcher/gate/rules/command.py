@@ -1,14 +1,18 @@
-"""Line 1 is a plugin-qualified slash command, or a bare one that the role names."""
+"""Line 1 is a plugin-qualified slash command, or a bare one that the role names.
+
+Passes: `/my-plugin:build T-1`
+Fails:  `/implement T-1`
+"""
 
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 ID = "command"
-WAIVABLE = False
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
@@ -19,3 +23,6 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
     elif ":" not in brief.command and brief.command != example:
         message = f"the command {brief.command} names no plugin, and could run another's; write {example}"
         yield brief.finding(ID, message, 0)
+
+
+RULE = Rule(ID, check, waivable=False)

@@ -1,10 +1,15 @@
-"""A field that the tool acts on has one value, so that tool and agent cannot read it differently."""
+"""A field that the tool acts on has one value, so that tool and agent cannot read it differently.
+
+Passes: `Base: main`, given twice
+Fails:  `Base: main`, and further down `Base: release`
+"""
 
 import os
 from collections.abc import Callable, Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 from dispatcher.reading.names import fold, quoted
 
@@ -21,9 +26,23 @@ _COMPARED_AS: dict[str, Callable[[str], str]] = {
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
-    for key, plain in _COMPARED_AS.items():
-        entries = [entry for entry in brief.entries(key) if entry.value]
-        if other := next((entry for entry in entries if plain(entry.value) != plain(entries[0].value)), None):
+    for key in _COMPARED_AS:
+        yield from _check_field(brief, key)
+
+
+def _check_field(brief: Compiled, key: str) -> Iterator[Finding]:
+    """Yield a finding at the first value of a field that differs from the one above it."""
+    entries = [entry for entry in brief.entries(key) if entry.value]
+    if not entries:
+        return
+    first, *others = entries
+    comparable = _COMPARED_AS[key]
+    for other in others:
+        if comparable(other.value) != comparable(first.value):
             label = brief.known[fold(key)].label
-            problem = f"`{label}:` is {quoted(other.value)} here but {quoted(entries[0].value)} above"
+            problem = f"`{label}:` is {quoted(other.value)} here but {quoted(first.value)} above"
             yield brief.finding(ID, f"{problem}; remove one, or put it in a quotation (`> `)", other.line)
+            return
+
+
+RULE = Rule(ID, check)

@@ -1,10 +1,15 @@
-"""`Footprint:` holds paths or globs inside the repository. Where the genre demands none, faults warn."""
+"""`Footprint:` holds paths or globs inside the repository. Where the genre demands none, faults warn.
+
+Passes: `Footprint: src/**/*.py, README.md (one line)`
+Fails:  `Footprint: the basket code`
+"""
 
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import read_footprint
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 
 ID = "footprint"
@@ -21,9 +26,16 @@ def warn(brief: Compiled, facts: Facts) -> Iterator[Finding]:
         yield from _faults(brief, " (it is left out of the footprint)")
 
 
-def _faults(brief: Compiled, outcome: str) -> Iterator[Finding]:
-    faults = [(fault, entry.line) for entry in brief.entries(ID) for fault in read_footprint(entry.value)[1]]
-    for fault, line in faults:
-        yield brief.finding(ID, fault + outcome, line)
-    if not faults and not brief.footprint:
-        yield brief.finding(ID, "the Footprint names no path; list the files that may change", "footprint")
+def _faults(brief: Compiled, outcome: str) -> list[Finding]:
+    """Return a finding for each entry that is no pattern. `outcome` is added to its message."""
+    findings = []
+    for entry in brief.entries("footprint"):
+        for fault in read_footprint(entry.value).faults:
+            findings.append(brief.finding(ID, fault + outcome, entry.line))
+    if not findings and not brief.footprint:
+        message = "the Footprint names no path; list the files that may change"
+        findings.append(brief.finding(ID, message, "footprint"))
+    return findings
+
+
+RULE = Rule(ID, check, warn=warn)

@@ -1,18 +1,29 @@
-"""A typed brief has only known keys, once each, with values of the right shape."""
+"""A typed brief has only known keys, once each, with values of the right shape.
+
+Passes: `branch: retry`
+Fails:  `brnach: retry`
+"""
 
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.brief.typed import RULE
+from dispatcher.brief.typed import KEY_RULE
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 
-ID = RULE
+ID = KEY_RULE
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
-    yield from brief.typed.findings if brief.typed else ()
+    # `brief/typed.py` finds these as it reads the keys, since the rendered text no longer shows them.
+    if brief.typed:
+        yield from brief.typed.findings
 
 
 def warn(brief: Compiled, facts: Facts) -> Iterator[Finding]:
-    yield from brief.typed.warnings if brief.typed else ()
+    if brief.typed:
+        yield from brief.typed.warnings
+
+
+RULE = Rule(ID, check, warn=warn)

@@ -1,4 +1,8 @@
-"""The brief does not lean on a conversation that the agent never saw."""
+"""The brief does not lean on a conversation that the agent never saw.
+
+Passes: `Keep the cache, as discussed in docs/cache.md.`
+Fails:  `Keep the cache, as discussed earlier.`
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +10,13 @@ from collections.abc import Iterator
 from dispatcher.brief.blocks import CODE_SPAN
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
 ID = "self-contained"
 
+_BLANK = "|"  # Stands in for skipped text. A space would let a phrase run across it.
 _EARLIER = r"(?:earlier|before|previously|yesterday|last (?:time|week|night)|this morning)"
 _WE = r"(?:we|you and i)(?:'ve| have| had)?"
 _PHRASES = (
@@ -40,16 +46,29 @@ _QUOTED = rf"{CODE_SPAN.pattern}|\"[^\"\n]*\"|“[^“”\n]*”|(?<!\w)['\u2018
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
-    parsed = brief.parsed
-    text = "\n".join("|" if number in parsed.opaque else line for number, line in enumerate(parsed.lines))
+    text = _without_blocks(brief)
     if not _WORTH_A_LOOK.search(text.lower()):
         return
-    unquoted = re.sub(_QUOTED, lambda match: "|" * len(match[0]), text)
-    line = counted = 0
+    unquoted = re.sub(_QUOTED, lambda match: _BLANK * len(match[0]), text)
+    line = 0
+    counted_to = 0
     for phrase in re.finditer(_LEANING, unquoted):
-        line, counted = line + text.count("\n", counted, phrase.start()), phrase.start()
-        if not re.match(_POINTER, text[phrase.end() : phrase.end() + 200]):
-            problem = (
-                f"{quoted(' '.join(phrase[0].split()))} points to a conversation that the agent never saw"
-            )
-            yield brief.finding(ID, f"{problem}; say what was decided, or name the file that does", line)
+        line += text.count("\n", counted_to, phrase.start())
+        counted_to = phrase.start()
+        following = text[phrase.end() : phrase.end() + 200]
+        if re.match(_POINTER, following):
+            continue
+        words = " ".join(phrase[0].split())
+        problem = f"{quoted(words)} points to a conversation that the agent never saw"
+        yield brief.finding(ID, f"{problem}; say what was decided, or name the file that does", line)
+
+
+def _without_blocks(brief: Compiled) -> str:
+    """Return the brief's text with each line of code or quotation blanked out."""
+    lines = list(brief.parsed.lines)
+    for number in brief.parsed.opaque:
+        lines[number] = _BLANK
+    return "\n".join(lines)
+
+
+RULE = Rule(ID, check)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 
 ID = "size"
-WAIVABLE = False
 MAX_BYTES = 200_000
 
 
@@ -17,5 +17,10 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
 
 
 def faults(text: str) -> Iterator[str]:
-    if (size := len(text.encode(errors="replace"))) > MAX_BYTES:
+    """Yield a message if the text is too large."""
+    size = len(text.encode(errors="replace"))
+    if size > MAX_BYTES:
         yield f"the text is {size:,} bytes, over the limit of {MAX_BYTES:,}; move the bulk to a file"
+
+
+RULE = Rule(ID, check, waivable=False)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.text import UNSAFE
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 
 ID = "bytes"
-WAIVABLE = False
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
@@ -17,7 +17,14 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
 
 
 def faults(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.split("\n") if UNSAFE.search(text) else ()):
-        if match := UNSAFE.search(line):
-            kind = "a bidi override" if "\u2000" < match[0] < "\u2100" else "a control character"
-            yield number, f"U+{ord(match[0]):04X} is {kind}, which is unsafe to paste; remove it"
+    """Yield the number (from 0) of each line that holds an unsafe character, with a message."""
+    for number, line in enumerate(text.split("\n")):
+        match = UNSAFE.search(line)
+        if not match:
+            continue
+        char = match[0]
+        kind = "a bidi override" if "\u2000" < char < "\u2100" else "a control character"
+        yield number, f"U+{ord(char):04X} is {kind}, which is unsafe to paste; remove it"
+
+
+RULE = Rule(ID, check, waivable=False)

@@ -1,10 +1,15 @@
-"""A worktree that already exists is on `Branch:`."""
+"""A worktree that already exists is on `Branch:`.
+
+Passes: `Branch: pool`, if the worktree is on `pool`
+Fails:  `Branch: t-1` for the same worktree
+"""
 
 import os
 from collections.abc import Iterator
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate.facts import Facts
+from dispatcher.gate.rule import Rule
 from dispatcher.model.errors import Finding
 from dispatcher.reading.names import quoted
 
@@ -12,15 +17,22 @@ ID = "worktree-branch"
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
-    path, place = brief.worktree, brief.place
-    if not (path and brief.branch and os.path.exists(path / ".git") and path in facts.checkouts):
+    path = brief.worktree
+    if not path or not brief.branch:
         return
+    if not os.path.exists(path / ".git") or path not in facts.checkouts:
+        return
+    if brief.place and brief.place.fresh:
+        return  # It will be moved to the branch.
+    if brief.isolated and path == facts.project.repo.main:
+        return  # The rule `main-checkout` reports that.
+
     actual = facts.checkouts[path]
-    will_be_moved = place and place.fresh
-    in_wrong_checkout = brief.isolated and path == facts.project.repo.main
-    if actual != brief.branch and not will_be_moved and not in_wrong_checkout:
+    if actual != brief.branch:
         where = f"the branch {quoted(actual)}" if actual else "a detached HEAD"
         problem = f"the Worktree is on {where}, not on the Branch {quoted(brief.branch)}"
-        yield brief.finding(
-            ID, f"{problem}; switch it, change the brief, or send with --pane and --fresh", "branch"
-        )
+        advice = "switch it, change the brief, or send with --pane and --fresh"
+        yield brief.finding(ID, f"{problem}; {advice}", "branch")
+
+
+RULE = Rule(ID, check)

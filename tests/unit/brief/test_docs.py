@@ -1,10 +1,12 @@
 """Runs every example of the pages on briefs, rules and config, and the brief in the orchestrator's skill."""
 
 import os
+import pkgutil
 import re
 import subprocess
 import sys
 import textwrap
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,10 @@ from dispatcher.system import bundle
 DOCS = Path(__file__).parents[3] / "docs"
 BRIEFS, RULES_PAGE, CONFIG = ((DOCS / f"{name}.md").read_text() for name in ("briefs", "rules", "config"))
 RULE_EXAMPLES = re.findall(r"^### `(\S+)`\n.*?^- Passes: (.*?)\n- Fails: (.*?)\n", RULES_PAGE, re.S | re.M)
+
+DOCUMENTED_IDS = [rule for rule, _, _ in RULE_EXAMPLES]
+RULE_IDS = [rule.id for rule in RULES] + [gate.claims.CLAIM, gate.claims.OVERLAP]
+RULE_MODULES = [module.name for module in pkgutil.iter_modules(gate.rules.__path__)]
 
 
 def blocks(page, *languages):
@@ -40,9 +46,26 @@ def changed(checkout, rule, example):
     return text.replace("/srv", str(checkout.folder))
 
 
-def test_every_rule_is_documented_once():
-    ids = [rule.id for rule in RULES] + [gate.claims.CLAIM, gate.claims.OVERLAP]
-    assert sorted(rule for rule, _, _ in RULE_EXAMPLES) == sorted(ids)
+@pytest.mark.parametrize("name", RULE_MODULES)
+def test_a_rules_file_is_in_the_registry(name):
+    rule = getattr(import_module(f"dispatcher.gate.rules.{name}"), "RULE", None)
+    assert rule, f"end dispatcher/gate/rules/{name}.py with `RULE = Rule(ID, check)`"
+    assert rule in RULES, f"add `{name}.RULE` to RULES in dispatcher/gate/rules/__init__.py"
+
+
+@pytest.mark.parametrize("rule", RULE_IDS)
+def test_a_rule_is_documented_once(rule):
+    assert DOCUMENTED_IDS.count(rule) == 1, (
+        f"give docs/rules.md one section headed ### `{rule}`, with a `- Passes:` and a `- Fails:` line"
+    )
+
+
+def test_no_two_rules_share_an_id():
+    assert len(set(RULE_IDS)) == len(RULE_IDS), "give each rule in dispatcher/gate/rules/ an ID of its own"
+
+
+def test_every_documented_rule_exists():
+    assert set(DOCUMENTED_IDS) <= set(RULE_IDS), "add the rule to RULES, or take it out of docs/rules.md"
 
 
 @pytest.mark.parametrize(("rule", "passes", "fails"), RULE_EXAMPLES, ids=[row[0] for row in RULE_EXAMPLES])
