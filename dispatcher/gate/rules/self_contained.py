@@ -30,11 +30,9 @@ _PHRASES = (
     r"(?:per|from|see|in) our (?:earlier|previous|last|prior) (?:conversation|discussion|chat)",
     r"(?:per|from|see|in) my (?:earlier|previous|last|prior) message",
 )
-# These stay uncompiled until a brief has one of the words: most have none, and compiling takes milliseconds.
-_LEANING = rf"(?i)\b(?:{'|'.join(_PHRASES)})\b".replace(" ", r"\s{1,20}")
-_WORTH_A_LOOK = re.compile("discussed|agreed|talked|decided|said|mentioned|told|explained|\\bour\\s|\\bmy\\s")
+_LEANING = re.compile(rf"(?i)\b(?:{'|'.join(_PHRASES)})\b".replace(" ", r"\s{1,20}"))
 # What follows the phrase names something that the agent can open: a path, a link, a ticket or a document.
-_POINTER = (
+_POINTER = re.compile(
     r"(?i)\s*(?:above|below)\b"
     r"|\s+by\s+(?-i:[A-Z])[^.\n]{0,60}(?:\d{4}|\[\d+\]|et al)"
     r"|(?:\s+\w+){0,2}?[\s,]*(?:\b(?:in|at|on|under|see)\b|[(:])\s*(?:[\w-]+\s+){0,3}?"
@@ -42,21 +40,21 @@ _POINTER = (
     r"|\s+(?:earlier\s+)?(?:in|under)\s(?!\s*(?:[\w'-]+\s+){0,3}?"
     r"(?:conversation|discussion|chat|call|meeting|stand-?up|sync|session|thread|message|turn|person|slack)s?\b)"
 )
-_QUOTED = rf"{CODE_SPAN.pattern}|\"[^\"\n]*\"|“[^“”\n]*”|(?<!\w)['\u2018][^'\u2018\u2019\n]*['\u2019](?!\w)"
+_QUOTED = re.compile(
+    rf"{CODE_SPAN.pattern}|\"[^\"\n]*\"|“[^“”\n]*”|(?<!\w)['\u2018][^'\u2018\u2019\n]*['\u2019](?!\w)"
+)
 
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
     text = _without_blocks(brief)
-    if not _WORTH_A_LOOK.search(text.lower()):
-        return
-    unquoted = re.sub(_QUOTED, lambda match: _BLANK * len(match[0]), text)
+    unquoted = _QUOTED.sub(lambda match: _BLANK * len(match[0]), text)
     line = 0
     counted_to = 0
-    for phrase in re.finditer(_LEANING, unquoted):
+    for phrase in _LEANING.finditer(unquoted):
         line += text.count("\n", counted_to, phrase.start())
         counted_to = phrase.start()
         following = text[phrase.end() : phrase.end() + 200]
-        if re.match(_POINTER, following):
+        if _POINTER.match(following):
             continue
         words = " ".join(phrase[0].split())
         problem = f"{quoted(words)} points to a conversation that the agent never saw"
