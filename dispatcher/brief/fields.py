@@ -26,6 +26,11 @@ class Field(NamedTuple):
         """Its name in a typed brief."""
         return self.label.lower().replace("-", "_").replace(" ", "_")
 
+    @property
+    def takes_list(self) -> bool:
+        """Whether a typed brief may give it as a list of texts."""
+        return self is not COMMAND and self.kind not in (Kind.WORD, Kind.NAME)
+
 
 # In the order of a rendered brief.
 BUILT_IN = (

@@ -1,6 +1,6 @@
 """The JSON Schema of typed briefs and fleet files, for editors. `brief.schema.json` is its default output."""
 
-from dispatcher.brief.fields import COMMAND, Field, Kind, known_fields
+from dispatcher.brief.fields import COMMAND, Field, known_fields
 from dispatcher.project import Project
 
 _TEXT = ["string", "number", "boolean"]  # every scalar is read as the text that was typed
@@ -35,6 +35,6 @@ def json_schema(project: Project) -> dict[str, object]:
 
 
 def _property(field: Field) -> dict[str, object]:
-    if field.kind in (Kind.WORD, Kind.NAME) or field is COMMAND:
+    if not field.takes_list:
         return {"description": field.about, "type": _TEXT}
     return {"description": field.about, "type": [*_TEXT, "array"], "items": {"type": _TEXT}}

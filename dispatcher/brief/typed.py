@@ -103,7 +103,7 @@ def _text_of(node: Node, field: Field) -> str:
     """Return a key's value as a text brief would write it, or raise ValueError with the reason."""
     if isinstance(node.value, str):
         return normalise(node.value)
-    if isinstance(node.value, dict) or field.kind in (Kind.WORD, Kind.NAME) or field is COMMAND:
+    if isinstance(node.value, dict) or not field.takes_list:
         raise ValueError("takes text; quote it, or write `|` and put the text on the lines below")
     items = []
     for item in node.value:
