@@ -1,20 +1,14 @@
-"""What only Gemini CLI has. The rest is in tests/contract."""
+"""What only Gemini CLI has. The rest is in tests/agents/contract."""
 
 import json
-import os
 import re
-import subprocess
-import sys
-import time
 
 import pytest
 from rig.model import Fail, Hold, Refuse, Say, Shell, Tool, Write
 from rig.world import World, until
 
-from dispatcher import runtimes
 from dispatcher.runtimes.gemini import RUNTIME
 from dispatcher.runtimes.terminal import pasted
-from dispatcher.runtimes.values import Agent, Doing
 from dispatcher.system.screen import Screen
 
 ID = "builder-t-1"
@@ -89,12 +83,11 @@ def test_enter_and_clearing_keys_neither_repeat_a_prompt_nor_quit(world):
     pane = world.start_agent()
     assert world.json("send", world.brief(), "--pane", pane, "--fresh", "--wait")["state"] == "done"
     # An Enter that comes with the paste is taken as a newline.
-    runtime = runtimes.named("gemini")
     world.tmux("send-keys", "-t", pane, "-l", f"{pasted('early ')}\r")
 
     def view():
         x, y = map(int, world.tmux("display", "-p", "-t", pane, "#{cursor_x} #{cursor_y}").split())
-        return runtime.view(Screen(world.screen(pane), x, y))
+        return RUNTIME.view(Screen(world.screen(pane), x, y))
 
     until(lambda: view().enter_swallowed, explain=view)
     until(lambda: world.press(pane, "BSpace") or view().draft == "")
@@ -109,7 +102,7 @@ def test_enter_and_clearing_keys_neither_repeat_a_prompt_nor_quit(world):
     # Two Enters that a frozen Gemini CLI reads together would submit twice.
     world.run("say", ID, "just once", "--no-submit", code=4)
     worker = max(
-        (one for one in world.processes() if runtime.is_process(one.cmdline())),
+        (one for one in world.processes() if RUNTIME.is_process(one.cmdline())),
         key=lambda one: one.create_time(),
     )
     worker.suspend()
@@ -228,28 +221,3 @@ def test_an_empty_refusal_that_the_retry_gets_past_is_no_failure(world):
     world.model.script(Refuse(""), Say("at the second try"))
     done = world.json("send", world.ticket(), "--wait")
     assert (done["state"], done["reply"]) == ("done", "at the second try")
-
-
-def test_it_is_not_ready_until_it_has_loaded_the_conversation_that_it_reopens(tmp_path):
-    session, folder = "058af66a-438d-4326-99be-cd5a66100000", tmp_path.resolve()
-    (chats := folder / ".gemini/tmp/here/chats").mkdir(parents=True)
-    (folder / ".gemini/projects.json").write_text(json.dumps({"projects": {str(folder): "here"}}))
-    stored, stand_in = chats / "session-1-058af66a.jsonl", chats / "session-2-058af66a.jsonl"
-    stored.write_text(json.dumps({"sessionId": session, "startTime": "2026-01-01T00:00:00.000Z"}) + "\n")
-    just_before = time.time() - 0.02  # A start is known to a tick of 10 ms.
-    os.utime(stored, (just_before, just_before))
-    argv = [sys.executable, "-c", "print(flush=True); open(0).read()", f"--resume={session}"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(argv, cwd=folder, env={"HOME": str(folder)}, **pipes) as process:
-        process.stdout.readline()
-
-        def doing():
-            agent = Agent(process.pid)
-            return RUNTIME.activity(agent, RUNTIME.mark(agent), lambda: Screen("", 0, 0, "◇  Ready")).doing
-
-        stand_in.write_text(
-            json.dumps({"sessionId": session, "startTime": "2026-01-02T00:00:00.000Z"}) + "\n"
-        )
-        assert doing() is Doing.UNKNOWN
-        os.utime(stored, (time.time(), time.time()))
-        assert doing() is Doing.IDLE
