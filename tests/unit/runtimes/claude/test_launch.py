@@ -1,0 +1,37 @@
+"""The arguments and settings with which Claude Code is started."""
+
+import json
+
+import pytest
+
+from dispatcher.model.errors import BadInput
+from dispatcher.runtimes.claude.launch import LAUNCHER
+from dispatcher.runtimes.values import Launch
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "config"))
+    return lambda *args: LAUNCHER.command(Launch(tmp_path, tmp_path, ["fence", "a b"], args=args))
+
+
+def test_a_roles_own_settings_are_kept_beside_ours(command, tmp_path):
+    theirs = {"hooks": {"PreToolUse": [{"matcher": "Bash"}]}, "permissions": {"deny": ["WebFetch"]}}
+    assert command(f"--settings={json.dumps(theirs)}").args.count("--settings") == 1
+    settings = json.loads((tmp_path / "settings.json").read_text())
+    fence = {"hooks": [{"type": "command", "command": "fence 'a b'"}]}
+    assert settings["hooks"]["PreToolUse"] == [{"matcher": "Bash"}, fence]
+    assert settings["permissions"]["deny"] == ["WebFetch", "EnterWorktree"]
+
+
+@pytest.mark.parametrize(
+    ("args", "fenced"),
+    [([], True), (["--bare"], False), (["--settings", '{"disableAllHooks": true}'], False)],
+)
+def test_an_agent_is_fenced_only_if_it_runs_hooks(command, args, fenced):
+    assert command(*args).fenced is fenced
+
+
+def test_settings_that_are_no_json_object_are_refused(command):
+    with pytest.raises(BadInput, match="not a JSON object"):
+        command("--settings", "{nope")
