@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import textwrap
 
 from rig.world import CHECKOUT
 
@@ -11,7 +12,8 @@ def page(name):
 
 
 def blocks(text, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.S | re.M)
+    found = re.findall(rf"^ *```{language}\n(.*?)^ *```$", text, re.S | re.M)
+    return [textwrap.dedent(block) for block in found]
 
 
 def examples(text):

@@ -1,5 +1,6 @@
-"""Runs every example of the pages on briefs, rules and config, and the brief in the orchestrator's skill."""
+"""Runs the docs' examples that need no agent, and holds their links, paths and messages to the code."""
 
+import ast
 import os
 import pkgutil
 import re
@@ -18,7 +19,10 @@ from dispatcher.model.claim import Claim
 from dispatcher.model.footprint import covers
 from dispatcher.system import bundle
 
-DOCS = Path(__file__).parents[3] / "docs"
+ROOT = Path(__file__).parents[3]
+DOCS = ROOT / "docs"
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md")])
+CONTRIBUTING = (ROOT / "CONTRIBUTING.md").read_text()
 BRIEFS, RULES_PAGE, CONFIG = ((DOCS / f"{name}.md").read_text() for name in ("briefs", "rules", "config"))
 RULE_EXAMPLES = re.findall(r"^### `(\S+)`\n.*?^- Passes: (.*?)\n- Fails: (.*?)\n", RULES_PAGE, re.S | re.M)
 
@@ -114,3 +118,75 @@ def test_each_config_example_takes_effect(checkout):
         checkout.write(name, text)
         assert checkout.project != before
         assert checkout.rules(checkout.typed()) == []
+
+
+def test_the_sample_rule_refuses_only_what_it_names(checkout):
+    rule = {}
+    exec(blocks(CONTRIBUTING, "python")[0], rule)
+
+    def broken_by(branch):
+        brief = checkout.compile(checkout.typed(branch=branch))
+        return [finding.rule for finding in rule["RULE"].check(brief, None)]
+
+    assert broken_by("wip-retry") == ["no-wip"]
+    assert broken_by("retry") == []
+
+
+def test_the_command_for_one_test_runs_one():
+    _, *arguments = blocks(CONTRIBUTING, "sh")[1].split()
+    printed = subprocess.check_output([sys.executable, "-m", "pytest", *arguments], cwd=ROOT, text=True)
+    assert " 1 passed" in printed
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_no_example_goes_unrun(path):
+    """tests/agents/test_docs.py runs `console` blocks on any page. The install and the scripts are run by CI."""
+    run = {
+        "README.md": {"sh"},
+        "CONTRIBUTING.md": {"sh", "python"},
+        "briefs.md": {"sh", "python", "yaml", "markdown"},
+        "commands.md": {"python"},
+        "config.md": {"sh", "yaml", "markdown"},
+        "guide.md": {"yaml"},
+        "runtimes.md": {"markdown"},
+    }
+    languages = set(re.findall(r"^ *```(\w+)", path.read_text(), re.M))
+    assert languages - {"console"} == run.get(path.name, set())
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).strip().lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_link_leads_somewhere(path):
+    for name, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", path.read_text()):
+        target = path.parent / name if name else path
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def test_the_files_that_contributors_are_sent_to_exist():
+    architecture = (DOCS / "architecture.md").read_text()
+    paths = re.findall(r"`((?:dispatcher|docs|scripts|tests|\.github)/[\w./-]*)", CONTRIBUTING + architecture)
+    paths += [
+        f"dispatcher/{name}" for name in re.findall(r"`((?:lifecycle|store|turns)/[\w./]*)", architecture)
+    ]
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def texts_in_the_source():
+    for path in (ROOT / "dispatcher").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
+def test_troubleshooting_quotes_real_messages():
+    symptoms = (DOCS / "troubleshooting.md").read_text().partition("\n## ")[2]
+    messages = re.findall(r"^\| `([^`]+)` \|", symptoms, re.M)
+    parts = [part.strip() for message in messages for part in message.split("…")]
+    source = "\n".join(texts_in_the_source())
+    assert parts
+    assert [part for part in parts if part not in source] == []
