@@ -20,7 +20,7 @@ CONSOLE_PAGES = [name for name in PAGES if blocks(page(name), "console") and nam
 
 
 def test_the_guides_day():
-    with World(repo_name="shop") as world:
+    with World("claude", repo_name="shop") as world:
         events = open_shop(world)
         play(world, page("docs/guide.md"), lambda event: events[event]())
         assert (world.markers(), world.panes()) == ([], [])
@@ -48,7 +48,7 @@ def test_the_python_example(world):
 
 @pytest.mark.parametrize("name", CONSOLE_PAGES)
 def test_the_console_examples(name):
-    with World(repo_name="shop") as world:
+    with World("claude", repo_name="shop") as world:
         # As over ssh: a shell in the home folder, with no terminal, which must see every pipe closed.
         world.write(world.bin / "ssh", f'#!/bin/sh\ncd {world.root} && exec sh -c "$2"').chmod(0o755)
         events = {

@@ -140,7 +140,7 @@ def test_the_command_for_one_test_runs_one():
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_no_example_goes_unrun(path):
-    """tests/agents/test_docs.py runs `console` blocks on any page. The install and the scripts are run by CI."""
+    """tests/agents/test_docs.py runs `console` blocks on any page. CI runs the install and the scripts."""
     run = {
         "README.md": {"sh"},
         "CONTRIBUTING.md": {"sh", "python"},
