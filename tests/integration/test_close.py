@@ -122,6 +122,7 @@ def test_a_file_in_a_submodule_that_was_never_fetched(world):
     assert "+precious" in saved_by_force(world, "vendor/lib/new.py")
 
 
+@pytest.mark.slow
 def test_a_commit_left_behind_in_a_submodule(world):
     world.add_submodule()
     world.config(setup="git submodule update --init")
@@ -176,6 +177,7 @@ def test_an_agent_is_ended_even_if_its_socket_was_deleted(world, worktree):
     assert not [process for process in world.processes() if "claude" in process.name()]
 
 
+@pytest.mark.slow
 def test_a_wait_outlasts_the_close_of_one_of_its_dispatches(world, worktree):
     world.config(notify=f"cat >> {world.root}/notices")
     world.model.script(hold := Hold())
@@ -207,6 +209,7 @@ def has_ledger_open(command):
     return any("ledger" in file.path for file in psutil.Process(command.pid).open_files())
 
 
+@pytest.mark.slow
 def test_a_shallow_submodule_is_no_work_but_a_tagged_commit_in_it_is(world):
     world.add_submodule()
     world.git("config", "-f", ".gitmodules", "submodule.vendor/lib.url", (world.root / "library").as_uri())

@@ -33,6 +33,7 @@ def test_demo_shows_each_command_and_leaves_nothing(world, temp):
     assert (list(temp.iterdir()), world.processes(), world.tmux_runs()) == ([], [], False)
 
 
+@pytest.mark.slow
 def test_demo_is_deaf_to_the_callers_tmux_git_and_locale(world, temp):
     pane = world.window(["cat"], world.repo)
     hooks = world.write(world.home / "hooks/pre-commit", "#!/bin/sh\nexit 1\n")
@@ -50,6 +51,7 @@ def test_demo_is_deaf_to_the_callers_tmux_git_and_locale(world, temp):
     assert (world.git("branch", "--format=%(refname:short)"), world.state.exists()) == ("main", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_demo_cleans_up(world, temp, ending):
     running = world.spawn("demo")
@@ -76,6 +78,7 @@ def test_demo_notices_a_command_that_goes_wrong():
     assert not place.root.exists()
 
 
+@pytest.mark.slow
 def test_practice_agent_goes_through_the_real_delivery(world):
     pane = world.json("send", world.ticket(), "--runtime", "practice", "--wait")["pane"]
     world.type(pane, "half")

@@ -80,6 +80,7 @@ def test_close_loses_no_work(world):
     assert step > 10
 
 
+@pytest.mark.slow
 def test_resubmit_undoes_a_claim_that_has_no_intent(world, pane):
     send = ["send", world.brief(), "--pane", pane]
     next(step for step in itertools.count(1) if killed_at(world, "SIGKILL", step, *send) and world.markers())

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 import yaml
 from rig.model import Hold, Shell, Write
 from rig.world import until
@@ -58,6 +59,7 @@ def test_a_kept_pane_is_fenced_for_its_next_ticket(world):
     assert ["outside your footprint" in result for result in world.model.tool_results] == [False, True]
 
 
+@pytest.mark.slow
 def test_two_reviewers_beside_a_live_builder(world):
     spec = "Retry.\n\n```\nBase: other\n```\n> quoted"
     world.run("send", world.ticket(spec=spec), "--wait")
@@ -89,6 +91,7 @@ def test_resume_makes_a_deleted_worktree_again_and_insists_on_its_setup(world):
     assert (worktree / "ready").exists()
 
 
+@pytest.mark.slow
 def test_a_damaged_ledger_is_no_dead_end_and_costs_no_other_agent_its_life(world):
     for ticket in ("T-1", "T-2"):
         world.run("send", world.ticket(ticket), "--wait")

@@ -141,6 +141,7 @@ def test_discarding_what_setup_made_is_free_but_not_a_persons_edit(world):
     assert "README.md" in turn(world, "git restore README.md", code=5)["detail"]
 
 
+@pytest.mark.slow
 def test_what_setup_built_in_a_submodule_hides_no_edit_there(world):
     world.add_submodule()
     world.config(setup="git submodule update --init && touch vendor/lib/built.o")
