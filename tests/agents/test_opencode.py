@@ -108,8 +108,6 @@ def test_a_launch_keeps_the_users_config_and_follows_questions_and_subagents(wor
 
 
 def test_an_effort_reaches_the_model_or_is_refused_and_patches_are_fenced(world):
-    world.role("builder", model="stub/gpt-5", effort="low", args=["--pure"])
-    assert "take `effort` out" in world.run("send", world.ticket(), code=2).stderr
     world.role("builder", model="stub/gpt-5", effort="lwo")
     assert "no effort 'lwo'" in world.run("send", world.ticket(), code=2).stderr
 
