@@ -11,7 +11,7 @@ from dispatcher.brief.load import read_fleet
 from dispatcher.lifecycle import claims, launch
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.execute import Company, execute
-from dispatcher.lifecycle.plan import Options, Plan, check_worktree, plan_together
+from dispatcher.lifecycle.plan import Options, Plan, plan_together
 from dispatcher.lifecycle.reports import describe, report_marker
 from dispatcher.lifecycle.waiting import Until, wait_for
 from dispatcher.model.dispatch import Dispatch
@@ -125,7 +125,6 @@ class Fleet:
     def _execute(self, planned: Plan, company: Company) -> Dispatch:
         try:
             with open_context(self.project.repo) as context:
-                check_worktree(planned)
                 return execute(context, planned, company)
         except (DispatchError, OSError) as error:
             return self._without_pane(planned.brief, State.FAILED, f"not launched: {error}")

@@ -76,6 +76,8 @@ def dry_run(source: Source, options: Options) -> Preview:
         others = [marker.claim() for marker in claims.standing(context)]
     if planned.findings:
         raise refusal(planned.findings, planned.warnings, "A `send` would send nothing.")
+    if planned.obstacle:
+        raise planned.obstacle
     brief = planned.brief
     runtime, encoded = _as_it_would_be_pasted(planned, with_owned_elsewhere(brief.text, others))
     return Preview(

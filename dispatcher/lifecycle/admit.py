@@ -18,6 +18,8 @@ from dispatcher.system.printable import escape_controls
 
 def admit(planned: Plan) -> bool:
     """Raise unless the brief may go. Returns whether it goes on an override."""
+    if planned.obstacle:
+        raise planned.obstacle
     if not planned.findings:
         return False
     if planned.options.override is None:

@@ -114,14 +114,15 @@ def _undo_if_stale(context: Context, dispatch_id: str) -> None:
 
 
 @contextlib.contextmanager
-def logging_refusal(context: Context, brief: Compiled | None) -> Iterator[None]:
+def logging_refusal(context: Context, brief: Compiled) -> Iterator[None]:
     """Put in the audit log why a brief was not sent."""
     try:
         yield
     except DispatchError as error:
-        facts: dict[str, object] = {"error": error.summary, "findings": [str(one) for one in error.findings]}
-        if brief:
-            facts["sha256"] = audit.digest(brief.text)
+        findings = [str(finding) for finding in error.findings]
+        digest = audit.digest(brief.text)
         with contextlib.suppress(OSError):  # The refusal itself matters more than its record.
-            audit.record(context.repo, "refusal", brief.id if brief else None, **facts)
+            audit.record(
+                context.repo, "refusal", brief.id, error=error.summary, findings=findings, sha256=digest
+            )
         raise

@@ -49,8 +49,7 @@ def send_brief(context: Context, project: Project, source: Source, options: Opti
     claims.undo_every_stale(context)
     # 1. Read the brief, and resolve the pane's name.
     # 2. Run the gate.
-    with claims.logging_refusal(context, brief=None):
-        planned = plan(context, project, source, options)
+    planned = plan(context, project, source, options)
     return execute(context, planned, Company())
 
 

@@ -14,7 +14,7 @@ from dispatcher.lifecycle import claims, fresh, named_pane, prepare
 from dispatcher.lifecycle.choice import Choice, choose
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.named_pane import NamedPane
-from dispatcher.model.errors import BadInput, Finding
+from dispatcher.model.errors import BadInput, DispatchError, Finding
 from dispatcher.project import Project
 
 
@@ -45,6 +45,7 @@ class Plan:
     pane: NamedPane | None = None
     choice: Choice | None = None
     launch_warnings: list[Finding] = field(default_factory=list)
+    obstacle: DispatchError | None = None  # Why its worktree cannot be made, used or moved.
 
     @property
     def worktree(self) -> Path:
@@ -64,7 +65,7 @@ class Plan:
 
 
 def plan(context: Context, project: Project, source: Source, options: Options) -> Plan:
-    """Check one brief. What the gate finds is in the plan; any other obstacle is raised."""
+    """Check one brief. Raises only for bad options, or a pane or an agent CLI that is not there."""
     _check_options(options)
     pane = None
     place = None
@@ -73,21 +74,27 @@ def plan(context: Context, project: Project, source: Source, options: Options) -
         if source.typed or options.fresh:
             place = pane.place(options.fresh)
     brief = compile_brief(source, project, place)
-    (planned,) = _gate(context, project, [brief], options, pane)
-    if planned.may_go:
-        _choose_runtime(planned)
-        check_worktree(planned)
+    (planned,) = plan_together(context, project, [brief], options, pane)
     return planned
 
 
 def plan_together(
-    context: Context, project: Project, briefs: Sequence[Compiled], options: Options
+    context: Context,
+    project: Project,
+    briefs: Sequence[Compiled],
+    options: Options,
+    pane: NamedPane | None = None,
 ) -> list[Plan]:
-    """Check briefs against each other too. Each plan still needs its `check_worktree`."""
-    plans = _gate(context, project, briefs, options, pane=None)
-    if all(planned.may_go for planned in plans):
-        for planned in plans:
-            _choose_runtime(planned)
+    """Check several briefs, against each other too."""
+    plans = _gate(context, project, briefs, options, pane)
+    if not all(planned.may_go for planned in plans):
+        return plans
+    for planned in plans:
+        _choose_runtime(planned)
+        try:
+            _check_worktree(planned)
+        except DispatchError as error:
+            planned.obstacle = error
     return plans
 
 
@@ -121,7 +128,7 @@ def _choose_runtime(planned: Plan) -> None:
         planned.launch_warnings += [Finding("runtime", warning) for warning in planned.choice.warnings]
 
 
-def check_worktree(planned: Plan) -> None:
+def _check_worktree(planned: Plan) -> None:
     """Raise if the brief's worktree cannot be made, used or moved."""
     repo = planned.project.repo
     if not planned.pane:

@@ -39,6 +39,8 @@ class _Waiter:
         self._until = until
         self._turn: Turn | None = None
         self._change_id = 0  # The event that brought the turn to its state.
+        # Read once: what another wait reports from now on is news to this one all the same.
+        self._told_up_to = context.ledger.events.position(_READER, recorder.marker.token)
         self._is_closed = False
         self.is_ready = False
 
@@ -98,7 +100,7 @@ class _Waiter:
     def _is_told(self, turn: Turn) -> bool:
         if not self._until.changed or not turn.announced:
             return False
-        return self._context.ledger.events.position(_READER, turn.token) >= self._change_id
+        return self._told_up_to >= self._change_id
 
     def result(self) -> Dispatch:
         """Return the report, and mark its state as told."""

@@ -327,7 +327,7 @@ def test_doctor_mentions_saved_work_once_it_is_large(kept):
 def test_a_worktree_that_a_power_cut_left_half_made_is_closed(site):
     site.dispatch()
     marker = site.state / f"markers/{ID}.json"
-    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"made": ["worktree", "unready"]}))
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"worktree_is_ready": False}))
     git_dir = site.main / ".git/worktrees" / ID
     write(git_dir / "HEAD", "0" * 40 + "\n")
     write(git_dir / "locked", "initializing")
