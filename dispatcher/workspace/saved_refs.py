@@ -44,7 +44,9 @@ def save_nested(repo: Repo, unsaved: Unsaved, ref: str) -> None:
     if unsaved.git_dir.ids_in("shallow"):
         _make_history_whole(unsaved.git_dir, ref)
     # A submodule's config names its checkout, and git serves no fetch if that is missing.
-    source = ("--upload-pack=GIT_WORK_TREE=. git upload-pack", "--", str(unsaved.git_dir.path))
+    # The ref's history is whole by now, even where it ends at a commit that is listed as shallow.
+    server = "GIT_WORK_TREE=. GIT_SHALLOW_FILE=/dev/null git upload-pack"
+    source = (f"--upload-pack={server}", "--", str(unsaved.git_dir.path))
     options = ("-q", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
     settings = {"protocol.file.allow": "always", "maintenance.auto": "false"}
     git(repo.main, "fetch", *options, *source, f"{ref}:{ref}", config=settings)
