@@ -24,7 +24,7 @@ def one_dispatch(world, pane):
 
 def multiply_ledger(path):
     with contextlib.closing(sqlite3.connect(path)) as ledger, ledger:
-        for table in ("turns", "intents"):
+        for table in ("turns", "intents", "closed"):
             token, *rest = ledger.execute(f"SELECT * FROM {table}").fetchone()
             copies = ((digest(f"{token}{number}")[: len(token)], *rest) for number in range(CLOSED))
             ledger.executemany(f"INSERT INTO {table} VALUES (?{', ?' * len(rest)})", copies)

@@ -132,6 +132,7 @@ class Story:
         self.random.choice(often * 2 + seldom)()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_the_agents_changes_are_what_it_wrote_or_undid(job, seed):
     story = Story(job, seed)

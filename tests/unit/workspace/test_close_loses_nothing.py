@@ -55,6 +55,7 @@ DAMAGE = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_byte_is_found_again(seed, tmp_path, monkeypatch):
     chance = random.Random(seed)
