@@ -6,7 +6,8 @@ import textwrap
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dispatcher import gate, runtimes
+from dispatcher import gate
+from dispatcher.runtimes import registry
 from dispatcher.runtimes.values import View
 from dispatcher.system.json_files import read_lines
 from dispatcher.system.printable import escape_controls
@@ -14,7 +15,7 @@ from dispatcher.system.screen import Screen
 from dispatcher.turns.drafts import Holds, holds
 
 QUICK = settings(derandomize=True, max_examples=150, deadline=None, database=None)
-CLAUDE = runtimes.named("claude")
+CLAUDE = registry.named("claude")
 WORDS = st.sampled_from(
     ["retry", "é", "日本", "😀", ".png ", "\n", "\n\n\n", " ", "#12", "\\", "@a", "x" * 500]
 )
@@ -27,7 +28,7 @@ DRAWN = st.sampled_from(
 @QUICK
 @given(TEXTS)
 def test_a_follow_up_is_pasted_whole_in_pieces_that_do_not_collapse(text):
-    pieces = CLAUDE.encode(text).pieces
+    pieces = CLAUDE.input.encode(text, None).pieces
     assert "".join(pieces) == f"{text} "
     assert all(len(piece.encode("utf-16-le")) <= 1600 and piece.count("\n") <= 2 for piece in pieces)
 
@@ -35,7 +36,7 @@ def test_a_follow_up_is_pasted_whole_in_pieces_that_do_not_collapse(text):
 @QUICK
 @given(TEXTS, st.integers(10, 200))
 def test_our_text_is_known_however_it_wraps_and_a_persons_words_are_not_ours(text, width):
-    encoded, wrapped = CLAUDE.encode(text), textwrap.fill(text, width)
+    encoded, wrapped = CLAUDE.input.encode(text, None), textwrap.fill(text, width)
     assert holds(View(wrapped), encoded) is Holds.WHOLE
     assert holds(View(f"{wrapped} mine"), encoded) is Holds.OTHER
     assert holds(View(f"mine {wrapped}"), encoded) is Holds.OTHER
@@ -47,7 +48,7 @@ def test_any_screen_is_read_and_one_without_a_frame_has_no_composer(styled, x, d
     y = data.draw(st.integers(0, styled.count("\n")))
     screen = Screen(styled, x, y)
     assert len(screen.rows) == len(screen.bright_rows) == styled.count("\n") + 1
-    for runtime in runtimes.every():
+    for runtime in registry.RUNTIMES:
         assert isinstance(runtime.view(screen), View)
     assert CLAUDE.view(Screen(styled.replace("─", ""), x, y)).draft is None
 
