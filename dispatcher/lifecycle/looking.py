@@ -20,9 +20,10 @@ def react(recorder: TurnRecorder, turn: Turn) -> Turn:
         run_pending(recorder)
         # A reaction may have changed the turn, as its verification does. It is then decided again.
         if recorder.ledger.turns.is_current(turn):
-            if not recorder.successor or not turn.state.is_over:
+            successor = turn.progress.successor
+            if not successor or not turn.state.is_over:
                 return turn
-            record_typed_turn(recorder, turn, recorder.successor)
+            record_typed_turn(recorder, turn, successor)
         turn = recorder.record()
 
 

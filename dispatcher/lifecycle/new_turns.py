@@ -5,11 +5,10 @@ import time
 from dispatcher.checks.worklog import Start, WorkLog
 from dispatcher.lifecycle.fence_config import write_fence_config
 from dispatcher.model.states import Stage, State
-from dispatcher.model.turn import Turn
+from dispatcher.model.turn import Successor, Turn
 from dispatcher.runtimes.protocol import Cursor
 from dispatcher.store import codec
 from dispatcher.store.snapshots import Moment
-from dispatcher.turns.observation import Successor
 from dispatcher.turns.recorder import TurnRecorder
 
 
@@ -59,8 +58,17 @@ def _add(recorder: TurnRecorder, turn: Turn, text: str, start: Start) -> bool:
     worklog_of(recorder).keep(turn, Moment.START, start.snapshot)
     write_fence_config(recorder.repo, recorder.marker, turn)
     with ledger.transaction():
-        if turn.number != _number_after(recorder.latest()):
-            return False
-        ledger.turns.add(turn, text)
-        ledger.snapshots.put(turn, Moment.START, start)
-    return True
+        if turn.number == _number_after(recorder.latest()):
+            ledger.turns.add(turn, text)
+            ledger.snapshots.put(turn, Moment.START, start)
+            return True
+    _restore_after_lost_race(recorder, turn)
+    return False
+
+
+def _restore_after_lost_race(recorder: TurnRecorder, lost: Turn) -> None:
+    """Point the snapshot's ref and the fence back at what the quicker process recorded."""
+    worklog = worklog_of(recorder)
+    worklog.keep(lost, Moment.START, worklog.start(lost).snapshot)
+    if latest := recorder.latest():
+        write_fence_config(recorder.repo, recorder.marker, latest)

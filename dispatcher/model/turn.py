@@ -41,6 +41,7 @@ class Progress:
     sealed: bool = False  # We ended it ourselves: nothing that the agent writes later is of this turn.
     verification: Verification | None = None
     verdict: Verdict | None = None  # What the turn closed with.
+    successor: "Successor | None" = None  # Once it is found, the rest of the record is not of this turn.
 
     @property
     def awaits_receipt(self) -> bool:
@@ -80,6 +81,16 @@ class Progress:
         self.end = Ended(State.INTERRUPTED, detail)
         self.verdict = None
         self.sealed = True
+
+
+@dataclass
+class Successor:
+    """A later turn: typed into the pane, or begun by the agent itself after an error or an interrupt."""
+
+    text: str
+    cursor: str
+    progress: Progress
+    typed_at: float = 0
 
 
 @dataclass

@@ -18,23 +18,12 @@ class AgentFacts:
 
 
 @dataclass
-class Successor:
-    """A later turn: typed into the pane, or begun by the agent itself after an error or an interrupt."""
-
-    text: str
-    cursor: str
-    progress: Progress
-    typed_at: float = 0
-
-
-@dataclass
 class Observation:
     agent: AgentFacts
     now: float
     progress: Progress  # The turn's, with all that the record has gained.
     cursor: str
     is_alive: bool = True
-    successor: Successor | None = None
     unreadable: str = ""  # Why the record could not be read.
     # These cost a look at the pane, so each is found out only if the turn's state can depend on it.
     activity: Activity = field(default_factory=lambda: Activity(Doing.UNKNOWN))

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from dispatcher.model.record_entries import Ended, Entry, Prompt
 from dispatcher.model.states import Stage, State
-from dispatcher.model.turn import Progress, Turn
+from dispatcher.model.turn import Progress, Successor, Turn
 from dispatcher.runtimes.protocol import Cursor
 from dispatcher.store import codec
 from dispatcher.turns import progress as folding
 from dispatcher.turns.agent_pane import AgentPane, Gone
 from dispatcher.turns.drafts import Holds, holds
-from dispatcher.turns.observation import AgentFacts, Observation, Successor
+from dispatcher.turns.observation import AgentFacts, Observation
 
 # A screen drawn this long after a change of state shows it.
 _REDRAWN_S = 0.3
@@ -29,13 +29,11 @@ def observe(agent: AgentPane, turn: Turn, text: Callable[[], str]) -> Observatio
     # In this order: whatever the agent wrote before it died, or went idle, is read.
     seen = nothing_new(agent, turn)
     cursor = agent.load_cursor(turn.cursor)
-    if turn.stage > Stage.INTENT:
+    if turn.stage > Stage.INTENT and not seen.progress.successor:
         just_submitted = turn.stage is Stage.SUBMIT and seen.now - turn.typed_at < agent.record_lag_s
-        seen.successor = read_on(agent, cursor, seen.progress, text, just_submitted)
-        # With a successor the cursor stays, so that a look finds that again until it is recorded.
-        if not seen.successor:
-            seen.cursor = codec.encode(cursor)
-    if seen.is_alive and not seen.successor and not seen.progress.is_settled:
+        read_on(agent, cursor, seen.progress, text, just_submitted)
+        seen.cursor = codec.encode(cursor)
+    if seen.is_alive and not seen.progress.successor and not seen.progress.is_settled:
         try:
             _look_at_pane(agent, turn, cursor, text, seen)
         except Gone:
@@ -49,12 +47,13 @@ def read_on(
     progress: Progress,
     text: Callable[[], str],
     just_submitted: bool = False,
-) -> Successor | None:
+) -> None:
     """Move `cursor` and `progress` on through the record, up to the next turn if there is one."""
     ours = agent.encode(text()) if progress.awaits_receipt else None
     for entry in agent.runtime.record.read(agent.agent, cursor, ours):
         if folding.begins_another_turn(progress, entry):
-            return _successor(entry, cursor)
+            progress.successor = _successor(entry, cursor)
+            return
         if ours and progress.awaits_receipt:
             awaited = folding.Awaited(ours, agent.runtime.input.arrived_whole, just_submitted)
             folding.take_before_receipt(progress, entry, awaited, time.time())
@@ -62,7 +61,6 @@ def read_on(
             folding.take_after_receipt(progress, entry, time.time())
     if ours and ours.command == "/clear" and not progress.received:
         _notice_blank_screen(agent, progress)
-    return None
 
 
 def _successor(entry: Entry, cursor: Cursor) -> Successor:

@@ -18,7 +18,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
 from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.news import News
-from dispatcher.turns.observation import Observation, Successor
+from dispatcher.turns.observation import Observation
 from dispatcher.turns.observe import nothing_new, observe
 from dispatcher.turns.step import Outcome, step
 
@@ -38,7 +38,6 @@ class TurnRecorder:
         self.news = News()
         # What the last `record` found.
         self.outcome: Outcome
-        self.successor: Successor | None = None
 
     @property
     def agent(self) -> AgentPane:
@@ -73,7 +72,6 @@ class TurnRecorder:
                 self._check_not_closed()
             if outcome.turn == turn or self._store(outcome):
                 self.outcome = outcome
-                self.successor = seen.successor
                 return outcome.turn
 
     def _check_not_closed(self) -> None:
@@ -88,6 +86,8 @@ class TurnRecorder:
             signals = agent.runtime.record.signals(agent.agent, self.cursor(turn))
             self.news.note_look([*signals, marker_files.path_of(self.repo, self.marker.id)])
             return observe(agent, turn, lambda: self.text(turn))
+        except (PermissionError, IsADirectoryError) as error:
+            return self._unreadable(turn, error)  # Unlike a full disk, these do not pass.
         except (DispatchError, OSError):
             raise
         except Exception as error:

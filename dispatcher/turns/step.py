@@ -59,7 +59,7 @@ def _decide(seen: Observation, outcome: Outcome) -> Verdict:
     """Return the state by the agent's own evidence."""
     turn = outcome.turn
     conclusion = turn.progress.conclusion
-    if seen.successor:
+    if turn.progress.successor:
         return conclusion or Verdict(State.INTERRUPTED, "someone typed the next turn")
     if not seen.is_alive:
         return _gone(turn, seen)

@@ -9,9 +9,9 @@ from dispatcher.model.dialogs import Dialog, DialogKind
 from dispatcher.model.events import EventKind
 from dispatcher.model.record_entries import Dropped, Ended, Reply
 from dispatcher.model.states import Stage, State
-from dispatcher.model.turn import Progress, Turn
+from dispatcher.model.turn import Progress, Successor, Turn
 from dispatcher.runtimes.values import Activity, Doing
-from dispatcher.turns.observation import AgentFacts, Observation, Successor
+from dispatcher.turns.observation import AgentFacts, Observation
 from dispatcher.turns.progress import take_after_receipt
 from dispatcher.turns.step import step
 
@@ -121,7 +121,7 @@ def test_a_dead_agent_is_gone_whatever_its_record_says():
 
 def test_a_typed_turn_interrupts_one_that_has_not_ended():
     typed = Successor("thanks", "{}", Progress(received=True))
-    assert look(submitted(received=True), successor=typed).turn.state is State.INTERRUPTED
+    assert look(submitted(received=True, successor=typed)).turn.state is State.INTERRUPTED
 
 
 def test_an_unreadable_record_fails_the_turn_until_it_can_be_read():
