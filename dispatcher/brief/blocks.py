@@ -31,7 +31,7 @@ class _Span(NamedTuple):
 
 
 def opaque_blocks(lines: list[str]) -> list[Block]:
-    """Return the code blocks and quotations. They are opaque: nothing in them is a field or a marker."""
+    """Return the code blocks and quotations. They are opaque: nothing in them is a field or a snippet tag."""
     # One byte for each character makes the parser's offsets ours. Without `<`, no HTML tag hides a fence.
     text = "\n".join(lines).encode("ascii", "replace").decode()
     text = text.replace("<", "?").replace("[", "?")

@@ -65,23 +65,27 @@ class Compiled:
         demanded_names = project.config.genres.get(self._lowered("genre"), ())
         self._demanded = {self.known[fold(name)].key for name in demanded_names}
 
-    def entries(self, field: str) -> list[Entry]:
+    def all_entries(self, field: str) -> list[Entry]:
         """Return every place where the field is given, under any spelling of its name."""
         known = self.known.get(fold(field))
         if not known:
             return []
         return self.parsed.fields.get(known.key, [])
 
-    def entry(self, field: str) -> Entry | None:
+    def first_filled(self, field: str) -> Entry | None:
         """Return the first place that gives the field a real value, and no placeholder."""
-        for entry in self.entries(field):
+        for entry in self.all_entries(field):
             if is_filled(entry.value):
                 return entry
         return None
 
     def get(self, field: str) -> str | None:
-        """Return the field's value, or None if it is missing or only a placeholder."""
-        entry = self.entry(field)
+        """Return the field's value, or None if it is missing.
+
+        A placeholder, such as `TBD`, is hidden: it counts as missing. In a text brief, `Name: value` ends
+        with its line, so prose that wraps below it is left out. `brief.text` has all the prose.
+        """
+        entry = self.first_filled(field)
         return entry.value if entry else None
 
     def _lowered(self, field: str) -> str:
@@ -113,7 +117,7 @@ class Compiled:
     def footprint(self) -> tuple[str, ...]:
         """The usable patterns of every `Footprint:`, each once."""
         patterns = []
-        for entry in self.entries("footprint"):
+        for entry in self.all_entries("footprint"):
             for pattern in read_footprint(entry.value).patterns:
                 patterns.append(clean(pattern, self._repo.has_folder))
         return tuple(dict.fromkeys(patterns))
@@ -121,7 +125,7 @@ class Compiled:
     @cached_property
     def cites(self) -> tuple[Cite, ...]:
         cites = []
-        for entry in self.entries("cites"):
+        for entry in self.all_entries("cites"):
             cites += read_cites(entry.value).cites
         return tuple(cites)
 
@@ -141,7 +145,11 @@ class Compiled:
         return Quota(calls, writes, self.get("pacing_instruction") or "")
 
     def claim(self) -> Claim:
-        """Return what the dispatch would own. For a brief with no id, the claim's id is empty."""
+        """Return what the dispatch would own.
+
+        For a brief with no id, the claim's id is empty. For a role that claims no ticket, such as a reviewer,
+        its ticket is None.
+        """
         claims_ticket = not self.detached and (self.role is None or self.role.claims_ticket)
         return Claim(
             id=self.id or "",
@@ -162,8 +170,8 @@ class Compiled:
         if at:
             if self.typed and at in self.typed.lines:
                 return self.typed.lines[at]
-            if entries := self.entries(at):
-                entry = self.entry(at) or entries[0]
+            if entries := self.all_entries(at):
+                entry = self.first_filled(at) or entries[0]
                 return self._source_lines[entry.line]
         return self.typed.first_line if self.typed else None
 

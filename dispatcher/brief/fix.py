@@ -12,7 +12,7 @@ from dispatcher.brief.render import field_text
 from dispatcher.brief.text import blank_lines_at_top
 from dispatcher.project import Project, Role, Snippet
 
-_MARKER = r"(\[snippet:\s?{name}\](?:\*\*|__)?)[^\r\n]*?(?= ?\[snippet:|[\r\n]|$)"
+_SNIPPET_TAG = r"(\[snippet:\s?{name}\](?:\*\*|__)?)[^\r\n]*?(?= ?\[snippet:|[\r\n]|$)"
 
 
 class _File:
@@ -26,7 +26,7 @@ class _File:
         self._top = blank_lines_at_top(raw)
 
     def reword(self, number: int, snippet: Snippet) -> None:
-        """Put the registry's words after the snippet's marker on this line."""
+        """Put the registry's words after the snippet's tag on this line."""
         index = self._top + number
         self._lines[index] = _reworded(self._lines[index], snippet)
 
@@ -49,10 +49,10 @@ def fixed(brief: Compiled, project: Project) -> str:
     if brief.typed or not brief.role:
         return raw
     file = _File(raw)
-    for marker in brief.parsed.markers:
-        snippet = project.config.snippets.get(marker.name)
-        if snippet and not snippet.is_worded(marker.words):
-            file.reword(marker.line, snippet)
+    for tag in brief.parsed.snippet_tags:
+        snippet = project.config.snippets.get(tag.name)
+        if snippet and not snippet.is_worded(tag.words):
+            file.reword(tag.line, snippet)
 
     header = _header(brief, brief.role, project)
     snippets = _missing_snippets(brief, brief.role, project)
@@ -70,7 +70,7 @@ def fixed(brief: Compiled, project: Project) -> str:
 
 
 def _snippet_names(brief: Compiled) -> set[str]:
-    return {marker.name for marker in brief.parsed.markers}
+    return {tag.name for tag in brief.parsed.snippet_tags}
 
 
 def _missing_snippets(brief: Compiled, role: Role, project: Project) -> list[str]:
@@ -88,7 +88,7 @@ def _ends_in_open_fence(brief: Compiled) -> bool:
 
 def _ends_in_snippet(brief: Compiled) -> bool:
     last_line = len(brief.parsed.lines) - 1
-    return any(marker.line == last_line for marker in brief.parsed.markers)
+    return any(tag.line == last_line for tag in brief.parsed.snippet_tags)
 
 
 def _header(brief: Compiled, role: Role, project: Project) -> list[str]:
@@ -111,8 +111,8 @@ def _header(brief: Compiled, role: Role, project: Project) -> list[str]:
 
 
 def _reworded(line: str, snippet: Snippet) -> str:
-    # Not inside backticks, where a marker is only mentioned.
-    pattern = "(?<!`)" + _MARKER.format(name=re.escape(snippet.name))
+    # Not inside backticks, where a tag is only mentioned.
+    pattern = "(?<!`)" + _SNIPPET_TAG.format(name=re.escape(snippet.name))
     return re.sub(pattern, lambda match: f"{match[1]} {snippet.text}", line, flags=re.IGNORECASE)
 
 

@@ -1,4 +1,4 @@
-"""Text to fields and snippet markers. Lines count from 0 here."""
+"""Text to fields and snippet tags. Lines count from 0 here."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -18,7 +18,7 @@ _SEPARATOR = re.compile(rf"\s·\s(?= {{0,3}}[*_`]{{0,2}}{_NAME}[*`]{{0,2}}:)")
 _HEADING = re.compile(r" {0,3}(?P<marks>#{1,6})\s+")
 _UNDERLINE = re.compile(r" {0,3}(?:(?P<double>={3,})|-{3,})\s*")
 _TABLE_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
-_MARKER = re.compile(r"\[snippet:\s?(?P<name>[^\[\]\n]{1,80})\](?:\*\*|__)?", re.IGNORECASE)
+_SNIPPET_TAG = re.compile(r"\[snippet:\s?(?P<name>[^\[\]\n]{1,80})\](?:\*\*|__)?", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     line: int
 
 
-class Marker(NamedTuple):
+class SnippetTag(NamedTuple):
     """A `[snippet: name]`, and the words after it on its line."""
 
     name: str
@@ -47,18 +47,18 @@ class Parsed(NamedTuple):
     lines: list[str]
     opaque: frozenset[int]  # the lines inside code or a quotation
     fields: Mapping[str, list[Entry]]  # by typed key
-    markers: list[Marker]
+    snippet_tags: list[SnippetTag]
 
 
 def parse(text: str, known: Fields) -> Parsed:
-    """Find a text's fields and markers. A `Name: value` line wins over a table's row or a heading."""
+    """Find a text's fields and snippet tags. A `Name: value` line wins over a table's row or a heading."""
     reader = _Reader(text, known)
     fields = _grouped(reader.field_lines())
     for key, entries in _grouped(reader.tables_and_headings()).items():
         has_value = any(entry.value for entry in fields.get(key, ()))
         if not has_value:
             fields[key] = entries
-    return Parsed(reader.lines, reader.opaque, fields, list(reader.markers()))
+    return Parsed(reader.lines, reader.opaque, fields, list(reader.snippet_tags()))
 
 
 def labelled(line: str) -> Iterator[tuple[str, str]]:
@@ -89,7 +89,7 @@ def _grouped(found: Iterator[tuple[Field, Entry]]) -> dict[str, list[Entry]]:
 
 
 class _Reader:
-    """Finds fields and markers in the open lines of a text: those outside code and quotations."""
+    """Finds fields and snippet tags in the open lines of a text: those outside code and quotations."""
 
     def __init__(self, text: str, known: Fields) -> None:
         self.lines = text.split("\n")
@@ -101,12 +101,12 @@ class _Reader:
         self.opaque = frozenset(opaque)
         self._open = {number: line for number, line in enumerate(self.lines) if number not in opaque}
         if text.startswith("/"):
-            self._open.pop(0, None)  # the command's arguments are neither field nor marker
+            self._open.pop(0, None)  # the command's arguments are neither field nor snippet tag
 
-    def markers(self) -> Iterator[Marker]:
+    def snippet_tags(self) -> Iterator[SnippetTag]:
         for number, line in self._open.items():
             if "[" in line:
-                yield from _markers_on(line, number)
+                yield from _tags_on(line, number)
 
     def field_lines(self) -> Iterator[tuple[Field, Entry]]:
         """Yield the fields that are written as `Name: value`."""
@@ -139,7 +139,10 @@ class _Reader:
         return self._open.get(number, "")
 
     def _last_value(self, number: int, field: Field, written: str) -> str:
-        """Return the value of the last field on a line, which alone may go on below it."""
+        """Return the value of the last field on a line.
+
+        It continues below only if it is empty on this line, or is a list of paths that ends in a comma.
+        """
         if not written:
             return self._value_below(number, field)
         value = read_value(written, field.kind)
@@ -182,7 +185,7 @@ class _Reader:
         line = self._line(number)
         if names_a_field(line, self._known) or self._row(number):
             return True
-        return bool(_MARKER.match(without_bullet(line).lstrip("*_")))
+        return bool(_SNIPPET_TAG.match(without_bullet(line).lstrip("*_")))
 
     def _next_filled(self, number: int) -> int:
         """Return the first line from this one on that is not blank, or the end of the text."""
@@ -236,15 +239,15 @@ class _Reader:
         return len(self.lines)
 
 
-def _markers_on(line: str, number: int) -> Iterator[Marker]:
-    """Yield a line's markers, each with the words up to the next. One in backticks is only a mention."""
+def _tags_on(line: str, number: int) -> Iterator[SnippetTag]:
+    """Yield a line's snippet tags, each with the words up to the next. One in backticks is only a mention."""
     without_code = CODE_SPAN.sub(lambda span: " " * len(span[0]), line)
-    matches = list(_MARKER.finditer(without_code))
+    matches = list(_SNIPPET_TAG.finditer(without_code))
     starts = [match.start() for match in matches]
     ends = [*starts[1:], len(line)]
     for match, end in zip(matches, ends, strict=False):
         words = line[match.end() : end]
-        yield Marker(match["name"].strip().lower(), words.strip(), number)
+        yield SnippetTag(match["name"].strip().lower(), words.strip(), number)
 
 
 def _starts_with_label(line: str) -> bool:

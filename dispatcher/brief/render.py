@@ -1,4 +1,4 @@
-"""Values to the text of a brief, such that no value can forge a field or a marker."""
+"""Values to the text of a brief, such that no value can forge a field or a snippet tag."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

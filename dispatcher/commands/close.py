@@ -9,7 +9,7 @@ from dispatcher.checks import outputs
 from dispatcher.lifecycle import teardown, watchers
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.new_turns import worklog_of
-from dispatcher.lifecycle.reports import describe, report_marker
+from dispatcher.lifecycle.reports import look_and_report, report_marker
 from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import DispatchError, Finding, Refused, summary_of
 from dispatcher.model.listing import listed
@@ -86,7 +86,7 @@ def _last_look(context: Context, recorder: TurnRecorder, force: bool) -> _Held:
     try:
         # Just after a submit, it takes a moment to tell a stalled turn from a running one.
         is_underway = recorder.latest() is not None and not poll(is_told_apart, recorder.agent.record_lag_s)
-        return _Held(recorder, describe(context, recorder), is_underway)
+        return _Held(recorder, look_and_report(context, recorder), is_underway)
     except Exception as error:
         if not force:
             raise

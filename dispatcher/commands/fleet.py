@@ -12,7 +12,7 @@ from dispatcher.lifecycle import claims, launch
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.execute import Company, execute
 from dispatcher.lifecycle.plan import Options, Plan, plan_together
-from dispatcher.lifecycle.reports import describe, report_marker
+from dispatcher.lifecycle.reports import look_and_report, report_marker
 from dispatcher.lifecycle.waiting import Until, wait_for
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import DispatchError, refusal
@@ -75,7 +75,7 @@ class Fleet:
         marker = markers.find(context.repo, brief.id) if brief.id else None
         if marker:
             return (
-                describe(context, context.recorder_for(marker))
+                look_and_report(context, context.recorder_for(marker))
                 if _is_of(context, marker.token, brief)
                 else None
             )

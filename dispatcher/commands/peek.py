@@ -1,7 +1,7 @@
 """`peek`: a dispatch's last reply and the tail of its screen."""
 
 from dispatcher.lifecycle.context import Folder, open_context
-from dispatcher.lifecycle.reports import describe
+from dispatcher.lifecycle.reports import look_and_report
 from dispatcher.model.dispatch import Dispatch, Ref
 
 
@@ -9,7 +9,7 @@ def peek(dispatch: Ref, lines: int = 30, *, cwd: Folder = None) -> tuple[Dispatc
     """Return the dispatch, and the last lines of its pane."""
     with open_context(cwd) as context:
         recorder = context.recorder_of(dispatch)
-        found = describe(context, recorder)
+        found = look_and_report(context, recorder)
     pane = recorder.marker.pane
     screen = pane.look(history=lines) if pane else None
     return found, screen.tail(lines) if screen else ""

@@ -13,7 +13,7 @@ from dispatcher.lifecycle.fence_config import note_agent, write_fence_config
 from dispatcher.lifecycle.follow_up import receipt
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.new_turns import record_intent, worklog_of
-from dispatcher.lifecycle.reports import describe, describe_all
+from dispatcher.lifecycle.reports import look_and_report, look_and_report_all
 from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import DispatchError, PaneNotReady, Refused
 from dispatcher.model.states import Stage, State
@@ -87,10 +87,10 @@ def resume_many(
 
     with open_context(cwd) as context:
         if dispatches is None:
-            found = [dispatch for dispatch in describe_all(context) if dispatch.state is State.GONE]
+            found = [dispatch for dispatch in look_and_report_all(context) if dispatch.state is State.GONE]
         else:
             ids = dict.fromkeys(id_of(dispatch) for dispatch in dispatches)
-            found = [describe(context, context.recorder_of(name)) for name in ids]
+            found = [look_and_report(context, context.recorder_of(name)) for name in ids]
     with ThreadPoolExecutor(launch.AT_ONCE) as pool:
         return list(pool.map(resume_one, found))
 

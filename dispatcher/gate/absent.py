@@ -14,12 +14,12 @@ FIX_ADDS_IT = "`dispatch-ticket lint --fix` adds it"
 def absent(brief: Compiled, rule: str, name: str, wanted: str = "") -> Iterator[Finding]:
     """Yield a finding unless the field is filled. `wanted` says what belongs in it, or who asks for it."""
     field = brief.known[fold(name)]
-    if brief.entry(field.key):
+    if brief.first_filled(field.key):
         return
     shown = f"`{field.key}`" if brief.typed else f"`{field.label}:`"
     why = f" ({wanted})" if wanted else ""
 
-    entries = brief.entries(field.key)
+    entries = brief.all_entries(field.key)
     if entries and entries[0].value:
         message = f"{shown} is only the placeholder {quoted(entries[0].value)}; fill it in{why}"
         yield brief.finding(rule, message, field.key)

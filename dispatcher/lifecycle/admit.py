@@ -10,7 +10,7 @@ from dispatcher.lifecycle.plan import Plan
 from dispatcher.model.errors import BadInput, Refused, refusal
 from dispatcher.runtimes import registry
 from dispatcher.store import audit
-from dispatcher.store.folders import state_folder
+from dispatcher.store.folders import ensure_state_dir
 from dispatcher.system import processes
 from dispatcher.system.files import write_whole
 from dispatcher.system.printable import escape_controls
@@ -62,7 +62,7 @@ def _save_brief(planned: Plan) -> str:
     brief = planned.brief
     suffix = "yaml" if brief.source.typed else "md"
     name = f"{brief.id}-{audit.digest(brief.text)[:12]}.{suffix}"
-    path = state_folder(planned.project.repo, "refused") / name
+    path = ensure_state_dir(planned.project.repo, "refused") / name
     write_whole(path, brief.source.raw.encode())
     return str(path)
 

@@ -12,7 +12,7 @@ from dispatcher.model.errors import PaneNotReady
 from dispatcher.runtimes.protocol import Cursor, Runtime
 from dispatcher.runtimes.values import Launch
 from dispatcher.store import markers
-from dispatcher.store.folders import state_folder
+from dispatcher.store.folders import ensure_state_dir
 from dispatcher.store.markers import Marker
 from dispatcher.system import tmux
 from dispatcher.system.git import Repo
@@ -41,7 +41,7 @@ def start_agent(
 ) -> AgentPane:
     """Open the marker's pane, and start the agent there: on a stored `session`, or on a new one."""
     assert marker.pane_dir_name
-    folder = state_folder(repo, "panes", marker.pane_dir_name)
+    folder = ensure_state_dir(repo, "panes", marker.pane_dir_name)
     worktree = marker.worktree_path
     hook = entry.command(str(folder))
     command = choice.runtime.launcher.command(

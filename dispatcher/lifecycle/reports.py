@@ -26,7 +26,10 @@ _FRESH_S = 1.0
 
 
 def report_marker(repo: Repo, marker: Marker, state: State, detail: str) -> Dispatch:
-    """Return all that a marker tells. Every other report begins with this."""
+    """Return all that a marker tells. Every other report begins with this.
+
+    The turn's keys, such as `turn` and `gated`, are placeholders here. `_report_turn` fills them in.
+    """
     return Dispatch(
         id=marker.id,
         state=state,
@@ -119,7 +122,7 @@ def report_unsent(context: Context, marker: Marker) -> Dispatch:
     return report_marker(context.repo, marker, State.STALLED, detail)
 
 
-def describe(context: Context, recorder: TurnRecorder, status: Status | None = None) -> Dispatch:
+def look_and_report(context: Context, recorder: TurnRecorder, status: Status | None = None) -> Dispatch:
     """Look at a dispatch and its worktree, and report it. A fault of ours affects this dispatch alone."""
     try:
         if not recorder.latest():
@@ -136,12 +139,12 @@ def describe(context: Context, recorder: TurnRecorder, status: Status | None = N
     return dispatch
 
 
-def describe_all(context: Context) -> list[Dispatch]:
+def look_and_report_all(context: Context) -> list[Dispatch]:
     live = markers.live(context.repo)
     found = []
     for marker, status in zip(live, _statuses(live), strict=True):
         with contextlib.suppress(Closed):
-            found.append(describe(context, context.recorder_for(marker), status))
+            found.append(look_and_report(context, context.recorder_for(marker), status))
     return found
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.store import migrations
-from dispatcher.store.folders import state_dir, state_folder
+from dispatcher.store.folders import ensure_state_dir, state_dir
 from dispatcher.system.git import Repo
 
 _BUSY_PATIENCE_S = 60
@@ -38,7 +38,7 @@ class Database:
             self._connection = None
 
     def _connect(self) -> sqlite3.Connection:
-        state_folder(self._repo)
+        ensure_state_dir(self._repo)
         if not self.path.exists():
             # Never opened once it exists: closing any descriptor of it would drop SQLite's locks.
             with contextlib.suppress(FileExistsError):

@@ -11,8 +11,8 @@ def state_dir(repo: Repo) -> Path:
     return repo.common_dir / "dispatch-ticket"
 
 
-def state_folder(repo: Repo, *parts: str) -> Path:
-    """Return a folder below the state folder, and make it if it is missing. Only the owner can enter."""
+def ensure_state_dir(repo: Repo, *parts: str) -> Path:
+    """Make the state folder, or one below it, if it is missing, and return it. Only the owner can enter."""
     folder = state_dir(repo).joinpath(*parts)
     if not folder.is_dir():
         for depth in range(len(parts) + 1):

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from dispatcher.model.errors import Refused
-from dispatcher.store.folders import state_folder
+from dispatcher.store.folders import ensure_state_dir
 from dispatcher.system.files import try_lock
 from dispatcher.system.git import Repo
 
@@ -25,7 +25,7 @@ class Lock(StrEnum):
 
 
 def lock_path(repo: Repo, name: str) -> Path:
-    return state_folder(repo, "locks") / name
+    return ensure_state_dir(repo, "locks") / name
 
 
 @contextlib.contextmanager

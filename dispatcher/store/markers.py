@@ -8,7 +8,7 @@ from dispatcher.model.errors import BadInput
 from dispatcher.model.footprint import may_change
 from dispatcher.model.listing import listed
 from dispatcher.store import codec, version1
-from dispatcher.store.folders import state_folder
+from dispatcher.store.folders import ensure_state_dir
 from dispatcher.store.marker_files import FORMAT, Damaged, live_ids, path_of, read_fields
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo
@@ -35,7 +35,7 @@ class Marker:
     token: str  # Ids are used again after `close`; this ties the marker to its own turns.
     worktree: str
     ledger: int = 0  # The serial of the ledger that holds its turns.
-    ticket: str | None = None
+    ticket: str | None = None  # None for a role that claims no ticket, such as a reviewer.
     branch: str | None = None
     footprint: tuple[str, ...] = ()
     output_path: str | None = None
@@ -104,5 +104,5 @@ def live(repo: Repo) -> list[Marker]:
 
 def save(repo: Repo, marker: Marker) -> None:
     """Write the marker to disk. The caller holds the dispatch's lock."""
-    state_folder(repo, "markers")
+    ensure_state_dir(repo, "markers")
     write_whole(path_of(repo, marker.id), codec.encode(marker, indent=1).encode())

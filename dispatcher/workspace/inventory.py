@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dispatcher.store import codec
-from dispatcher.store.folders import state_dir, state_folder
+from dispatcher.store.folders import ensure_state_dir, state_dir
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import strays
@@ -59,7 +59,7 @@ def record(repo: Repo, token: str, worktree: Path) -> None:
             inventory.staged_trees.append(git_dir.staged_tree())
             if survey.folder != worktree:
                 inventory.commits += strays.all_tips(git_dir)
-    state_folder(repo, _FOLDER)
+    ensure_state_dir(repo, _FOLDER)
     write_whole(_path(repo, token), codec.encode(inventory).encode(), durable=False)
 
 

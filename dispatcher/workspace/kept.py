@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
-from dispatcher.store.folders import state_dir, state_folder
+from dispatcher.store.folders import ensure_state_dir, state_dir
 from dispatcher.system.git import Repo, git, git_text
 from dispatcher.workspace import folders
 from dispatcher.workspace.strays import HOLDERS
@@ -43,7 +43,7 @@ def new_name(dispatch_id: str) -> str:
 
 
 def new_folder(repo: Repo, kind: Kind, name: str) -> Path:
-    return state_folder(repo, kind, name)
+    return ensure_state_dir(repo, kind, name)
 
 
 def everything(repo: Repo) -> list[Kept]:

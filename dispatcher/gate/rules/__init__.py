@@ -1,17 +1,4 @@
-"""The gate's rules, one to a file, and the list of them.
-
-To add a rule:
-
-1. Copy a small one, such as `genre.py`, and change its `ID`, its `check` and its docstring.
-2. Import it below, and add its `RULE` to `RULES`.
-3. Give it a section in `docs/rules.md`, with a `Passes` and a `Fails` line.
-4. Run `pytest tests/unit/brief/test_docs.py`. It runs both examples, and names any step that is missing.
-
-`check(brief, facts)` yields a finding for each fault. `brief.get("base")` reads a field, and
-`brief.finding(ID, message, "base")` makes a finding at its line; `brief/compile.py` has the rest. `facts` has
-the project and git's answers. A message says what is wrong and then, after a semicolon, what to do about it.
-`gate/rule.py` says how a rule only warns, or forbids an override.
-"""
+"""The gate's rules, one to a file, and the list of them. CONTRIBUTING.md says how to add one."""
 
 from dispatcher.gate.rule import Rule
 from dispatcher.gate.rules import (

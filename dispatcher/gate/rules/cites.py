@@ -23,7 +23,7 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
         yield brief.finding(ID, "`Cites:` holds no file:line; point at the bug, as in src/app.py:12", "cites")
         return
     base = facts.commit(brief.base)
-    for entry in brief.entries("cites"):
+    for entry in brief.all_entries("cites"):
         cites, lineless = read_cites(entry.value)
         for path in lineless:
             yield brief.finding(ID, f"{quoted(path)} has no line; write it as file:line", entry.line)

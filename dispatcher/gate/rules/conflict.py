@@ -32,7 +32,7 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
 
 def _check_field(brief: Compiled, key: str) -> Iterator[Finding]:
     """Yield a finding at the first value of a field that differs from the one above it."""
-    entries = [entry for entry in brief.entries(key) if entry.value]
+    entries = [entry for entry in brief.all_entries(key) if entry.value]
     if not entries:
         return
     first, *others = entries

@@ -25,7 +25,7 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
         problem = f"the Dispatch-Id {quoted(written)} must be at most 120 of a-z, 0-9, `.`, `_` and `-`"
         message = f"{problem}, starting with a letter or digit; try {slug(written)!r}"
         yield brief.finding(ID, message, "dispatch_id")
-    elif brief.typed and not brief.entries("dispatch_id"):
+    elif brief.typed and not brief.all_entries("dispatch_id"):
         parts = "`thread_id` and `output_path`" if brief.is_typed_research else "`ticket`"
         yield brief.finding(ID, f"no id can be derived without {parts}; fill that in, or give `dispatch_id`")
     else:

@@ -29,7 +29,7 @@ def warn(brief: Compiled, facts: Facts) -> Iterator[Finding]:
 def _faults(brief: Compiled, outcome: str) -> list[Finding]:
     """Return a finding for each entry that is no pattern. `outcome` is added to its message."""
     findings = []
-    for entry in brief.entries("footprint"):
+    for entry in brief.all_entries("footprint"):
         for fault in read_footprint(entry.value).faults:
             findings.append(brief.finding(ID, fault + outcome, entry.line))
     if not findings and not brief.footprint:

@@ -48,7 +48,7 @@ def _needs_no_branch(brief: Compiled) -> bool:
     """Return whether the brief has no branch, or would derive one once its missing id is mended."""
     if brief.detached:
         return True
-    return brief.typed is not None and not brief.id and not brief.entries("branch")
+    return brief.typed is not None and not brief.id and not brief.all_entries("branch")
 
 
 RULE = Rule(ID, check)

@@ -19,22 +19,22 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
     if not brief.role:
         return
     for snippet in facts.project.snippets_for(brief.role):
-        markers = [marker for marker in brief.parsed.markers if marker.name == snippet.name]
-        if not markers:
+        tags = [tag for tag in brief.parsed.snippet_tags if tag.name == snippet.name]
+        if not tags:
             yield brief.finding(ID, f"[snippet: {snippet.name}] is missing; {FIX_ADDS_IT}")
-        elif not any(marker.words for marker in markers):
+        elif not any(tag.words for tag in tags):
             message = (
                 f"[snippet: {snippet.name}] is missing its words; `dispatch-ticket lint --fix` adds them"
             )
-            yield brief.finding(ID, message, markers[0].line)
+            yield brief.finding(ID, message, tags[0].line)
 
 
 def warn(brief: Compiled, facts: Facts) -> Iterator[Finding]:
-    for marker in brief.parsed.markers:
-        snippet = facts.project.config.snippets.get(marker.name)
-        if snippet and marker.words and not snippet.is_worded(marker.words):
-            problem = f"[snippet: {marker.name}] differs from the registry's words"
-            yield brief.finding(ID, f"{problem}; `dispatch-ticket lint --fix` refreshes it", marker.line)
+    for tag in brief.parsed.snippet_tags:
+        snippet = facts.project.config.snippets.get(tag.name)
+        if snippet and tag.words and not snippet.is_worded(tag.words):
+            problem = f"[snippet: {tag.name}] differs from the registry's words"
+            yield brief.finding(ID, f"{problem}; `dispatch-ticket lint --fix` refreshes it", tag.line)
 
 
 RULE = Rule(ID, check, warn=warn)

@@ -16,7 +16,7 @@ from dispatcher.turns.recorder import TurnRecorder
 
 class Reaction(NamedTuple):
     name: str  # Its place in the table of events is stored under this name.
-    to: EventKind
+    on_kind: EventKind
     run: Callable[[TurnRecorder, Event], None]
 
 
@@ -40,8 +40,9 @@ def run_pending(recorder: TurnRecorder) -> None:
         for reaction in REACTIONS:
             if event.id <= positions.get(reaction.name, 0):
                 continue
-            if reaction.to is event.kind:
+            if reaction.on_kind is event.kind:
                 _run(reaction, recorder, event)
+            # No need to wait for the disk: losing this write only repeats the reaction.
             with ledger.unsynced():
                 ledger.events.advance(reaction.name, token, event.id)
 

@@ -11,7 +11,7 @@ STATE_OPTION = "@dispatch_state"
 def react(recorder: TurnRecorder, event: Event) -> None:
     pane = recorder.agent.pane
     shown = None
-    # Until what is shown is still the state, since a quicker process may have shown a later one.
+    # Repeat if another process changed the turn meanwhile: we may have written over its newer label.
     while (turn := recorder.latest()) and turn.state is not shown:
         if turn.state is State.GONE and not pane.look():
             return  # Another pane may have its id by now.

@@ -10,9 +10,9 @@ from dispatcher.turns.recorder import TurnRecorder
 def react(recorder: TurnRecorder, event: Event) -> None:
     if not recorder.marker.quota:
         return
+    # Repeat if another process changed the turn meanwhile: we may have written over its newer config.
     while turn := recorder.latest():
         with contextlib.suppress(FileNotFoundError):  # The pane has been taken down.
             write_fence_config(recorder.repo, recorder.marker, turn)
-        # Otherwise we may have written over what a quicker process knew.
         if recorder.ledger.turns.is_current(turn):
             return

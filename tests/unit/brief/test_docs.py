@@ -36,7 +36,11 @@ def blocks(page, *languages):
     return [textwrap.dedent(text) for language, text in found if language in languages]
 
 
-def changed(checkout, rule, example):
+def brief_with_example(checkout, rule, example):
+    """Return the sample brief of docs/briefs.md, with the lines of a `Passes` or `Fails` example put in.
+
+    Each line replaces the sample's line that has the same label, or else is added at the end.
+    """
     lines = re.findall(r"`([^`]+)`", example.replace("␛", "\x1b"))
     if times := re.match(r"([\d,]+) times", example):
         lines = [lines[0] * int(times[1].replace(",", ""))]
@@ -76,8 +80,8 @@ def test_every_documented_rule_exists():
 def test_a_rules_examples(checkout, rule, passes, fails):
     checkout.git("worktree", "add", "-q", checkout.folder / "pool")
     live = [Claim("other", ticket="T-9", footprint=("docs/**",))]
-    assert checkout.rules(changed(checkout, rule, passes), live=live) == []
-    (finding,) = checkout.lint(changed(checkout, rule, fails), live=live).findings
+    assert checkout.rules(brief_with_example(checkout, rule, passes), live=live) == []
+    (finding,) = checkout.lint(brief_with_example(checkout, rule, fails), live=live).findings
     assert finding.rule == rule
     section = RULES_PAGE.partition(f"### `{rule}`")[2].partition("- Passes")[0]
     assert gate.waivable(finding) == ("Never waived" not in section and rule in [known.id for known in RULES])

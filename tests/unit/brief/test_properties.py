@@ -42,7 +42,7 @@ def test_any_typed_brief_passes_and_reads_back_the_same(shared, ticket, spec, in
     assert (again.get("criteria") or "") == spell_out("\n".join(points))
     plain = shared.compile(shared.typed(criteria=criteria and ["Works."])).parsed.fields
     assert {key: len(entries) for key, entries in again.parsed.fields.items()} == dict.fromkeys(plain, 1)
-    assert [marker.name for marker in again.parsed.markers] == ["path-export", "commit-cadence"]
+    assert [tag.name for tag in again.parsed.snippet_tags] == ["path-export", "commit-cadence"]
 
 
 @seeded
@@ -65,7 +65,7 @@ def test_taking_out_any_mandatory_part_gives_a_finding_that_names_it(shared, rol
     parts = {
         entries[0].line: key for key, entries in parsed.fields.items() if key not in ("angle", "thread_id")
     }
-    parts |= {marker.line: marker.name for marker in parsed.markers} | {0: "command"}
+    parts |= {tag.line: tag.name for tag in parsed.snippet_tags} | {0: "command"}
     for number, name in parts.items():
         findings = shared.lint("\n".join(parsed.lines[:number] + parsed.lines[number + 1 :])).findings
         said = " ".join(finding.message for finding in findings).lower().replace("-", " ")
