@@ -130,6 +130,9 @@ def _would_be_lost(context: Context, one: _Held) -> list[Finding]:
     found = _in_worktree(one.recorder) if marker.created.worktree else []
     if context.has_lost_turns(marker):
         found.append(Finding("running", one.report.detail))
+    if one.recorder.latest() and one.recorder.outcome.unreadable:
+        message = "its record cannot be read, so its agent may still be at work; add --keep or --force"
+        found.append(Finding("running", message))
     return found
 
 

@@ -29,6 +29,7 @@ class Outcome:
     dialog: Dialog | None = None
     dialog_since: float = 0
     underway: bool = False  # The turn is stalled, but a receipt may be on its way.
+    unreadable: bool = False  # It is failed for want of a record, and its agent may still be at work.
 
 
 def step(turn: Turn, seen: Observation, announce_stall: bool = False) -> Outcome:
@@ -64,6 +65,7 @@ def _decide(seen: Observation, outcome: Outcome) -> Verdict:
     if not seen.is_alive:
         return _gone(turn, seen)
     if seen.unreadable:
+        outcome.unreadable = True
         return Verdict(State.FAILED, seen.unreadable)
     if conclusion and turn.progress.is_settled:
         return conclusion

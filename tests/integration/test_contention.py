@@ -1,7 +1,8 @@
-"""Several commands on one dispatch at once, and a record that cannot be opened."""
+"""Several commands on one dispatch at once, and a record that cannot be read."""
 
 import json
 
+from rig.model import Hold
 from rig.world import until
 
 ID = "builder-t-1"
@@ -33,4 +34,17 @@ def test_a_record_that_cannot_be_opened_fails_that_dispatch_alone(world):
     transcript.unlink()
     transcript.mkdir()
     assert [dispatch["state"] for dispatch in world.json("status")] == ["failed", "done"]
+    world.run("close", ID, "--force")
+
+
+def test_close_spares_a_working_agent_whose_record_cannot_be_read(world):
+    world.model.script(hold := Hold())
+    pane = world.json("send", world.ticket())["pane"]
+    assert hold.reached.wait(30)
+    (transcript,) = world.home.glob(".claude/projects/*/*.jsonl")
+    with transcript.open("a") as file:
+        line = {"type": "assistant", "timestamp": "2999-01-01T00:00:00Z", "message": {"content": "text"}}
+        file.write(json.dumps(line) + "\n")
+    assert "--force" in world.run("close", ID, code=1).stderr
+    assert pane in world.panes()
     world.run("close", ID, "--force")
