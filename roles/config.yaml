@@ -3,7 +3,8 @@
 # setup: cp ~/project.env .env && npm ci    # runs in each new worktree, before its agent starts
 # shared_paths: [CHANGELOG.md, uv.lock]     # belong to every dispatch at once
 # notify: ./scripts/notify                  # is given each change of state, as JSON on stdin
-# worktree_root: .dispatch/worktrees        # a derived worktree is <worktree_root>/<id>
+# teardown: docker compose down             # runs in the worktree, before `close` removes it
+# worktree_root: ../my-project.worktrees    # a derived worktree is <worktree_root>/<id>
 # workspace: my-project                     # the tmux session; by default the checkout's folder name
 # fields: [Risk]                            # optional fields of your own
 

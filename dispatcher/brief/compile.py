@@ -123,6 +123,10 @@ class Compiled:
         return tuple(dict.fromkeys(patterns))
 
     @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        return ()
+
+    @cached_property
     def cites(self) -> tuple[Cite, ...]:
         cites = []
         for entry in self.all_entries("cites"):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dispatcher.checks import outputs
 from dispatcher.lifecycle import teardown, watchers
+from dispatcher.lifecycle.callers import refuse_own_agent
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.new_turns import worklog_of
 from dispatcher.lifecycle.reports import look_and_report, report_marker
@@ -57,6 +58,8 @@ def close(*dispatches: Ref, keep: bool = False, force: bool = False, cwd: Folder
             context.ledger.set_aside_if_damaged()
         # In one order, or two commands could each wait for the other.
         recorders = [locks.enter_context(context.hold(name)) for name in sorted(ids) if name not in closed]
+        for recorder in recorders:
+            refuse_own_agent(context.repo, recorder.marker, "close")
         held = [_last_look(context, recorder, force) for recorder in recorders]
         if not force:
             _refuse_any_loss(context, held, keep)

@@ -96,6 +96,7 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         branch=claim.branch,
         footprint=claim.footprint,
         output_path=claim.output_path,
+        inputs=brief.inputs,
         quota=brief.quota,
         role=brief.role.name if brief.role else None,
         workspace=brief.workspace or project.repo.main.name,

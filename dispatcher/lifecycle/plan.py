@@ -10,7 +10,7 @@ from pathlib import Path
 from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source
-from dispatcher.lifecycle import claims, fresh, named_pane, prepare
+from dispatcher.lifecycle import claims, dependencies, fresh, named_pane, prepare
 from dispatcher.lifecycle.choice import Choice, choose
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.named_pane import NamedPane
@@ -133,6 +133,7 @@ def _check_worktree(planned: Plan) -> None:
     repo = planned.project.repo
     if not planned.pane:
         warnings = prepare.check_worktree(repo, planned.brief, planned.start_commit, planned.options.socket)
+        warnings += dependencies.warnings(planned.project, planned.worktree)
         planned.launch_warnings += [Finding("worktree", warning) for warning in warnings]
     # An agent that we are to wait for may yet commit.
     elif planned.moves_worktree and not planned.options.when_ready and (planned.worktree / ".git").exists():

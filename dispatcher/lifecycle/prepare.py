@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.lifecycle import teardown
+from dispatcher.lifecycle import resources, teardown
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
@@ -11,7 +11,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.system import processes, tmux
 from dispatcher.system.git import Repo, git_text
 from dispatcher.turns.agent_pane import AgentPane
-from dispatcher.workspace import inventory, preparation, worktrees
+from dispatcher.workspace import inventory, worktrees
 from dispatcher.workspace.status import read_status
 
 
@@ -77,20 +77,11 @@ def prepare_worktree(project: Project, marker: Marker) -> str | None:
 
     has_hook = worktrees.create(repo, worktree, marker.branch, head, is_new_branch)
     if project.config.setup:
-        _run_setup(repo, marker, project.config.setup)
+        resources.run_setup(repo, marker, project.config.setup)
     if not has_hook and not project.config.setup:
         return head
     inventory.record(repo, marker.token, worktree)
     return None
-
-
-def _run_setup(repo: Repo, marker: Marker, setup: str) -> None:
-    variables = {
-        "DISPATCH_ID": marker.id,
-        "DISPATCH_MAIN": str(repo.main),
-        "DISPATCH_WORKTREE": marker.worktree,
-    }
-    preparation.run(marker.worktree_path, "the config's `setup` command", setup, variables)
 
 
 def restore_worktree(project: Project, marker: Marker) -> bool:

@@ -59,6 +59,8 @@ def _report_turn(repo: Repo, marker: Marker, turn: Turn, tally: Tally) -> Dispat
     dispatch.watcher_pid = None if turn.state.is_over else turn.watcher_pid
     dispatch.reply = turn.progress.reply
     dispatch.delivered = turn.progress.received and not turn.progress.fault
+    if turn.state is State.PARKED and turn.progress.resumes_at:
+        dispatch.resumes_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(turn.progress.resumes_at))
     dispatch.commits = tally.commits
     dispatch.dirty = tally.dirty
     return dispatch

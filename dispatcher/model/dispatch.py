@@ -42,6 +42,7 @@ class Dispatch:
     attach: str | None = None
     warnings: tuple[str, ...] = ()
     timed_out: bool = False
+    resumes_at: str | None = None  # When a turn that is parked at a usage limit will go on.
     delivered: bool = False  # The turn's text has arrived whole, whatever came of it.
 
     @property

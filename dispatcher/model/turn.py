@@ -38,6 +38,7 @@ class Progress:
     dropped: bool = False
     reply: str | None = None
     end: Ended | None = None
+    resumes_at: float = 0  # The agent is at a usage limit, and goes on by itself at this time.
     sealed: bool = False  # We ended it ourselves: nothing that the agent writes later is of this turn.
     verification: Verification | None = None
     verdict: Verdict | None = None  # What the turn closed with.

@@ -42,6 +42,8 @@ class Marker:
     # What may be written besides footprint and output: these patterns, or anything if None.
     shared_paths: tuple[str, ...] | None = None
     quota: Quota | None = None
+    inputs: tuple[str, ...] = ()  # Files of the main checkout that are copied into its worktree.
+    port: int | None = None  # The first of its ten ports.
     role: str | None = None
     workspace: str | None = None
     base: str | None = None

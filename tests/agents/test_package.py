@@ -34,7 +34,7 @@ def install(folder, origin):
 
 
 def check_launch(world, venv):
-    worktree = world.repo / ".dispatch/worktrees" / ID
+    worktree = world.trees / ID
     world.model.script(Write(worktree / "src/t-1.py"), Write(worktree / "other.py"))
     done = world.json("send", world.ticket(), "--wait")
     assert (done["state"], done["fenced"]) == ("done", True)

@@ -154,7 +154,7 @@ def test_edits_that_an_unfinished_rebase_or_merge_put_aside(world, worktree, unf
 
 
 def test_an_output_whose_copy_is_gone_is_copied_again_and_at_last_saved(world):
-    world.model.script(Write(world.repo / f".dispatch/worktrees/{ID}/out.md", "precious"))
+    world.model.script(Write(world.trees / f"{ID}/out.md", "precious"))
     world.run("send", world.ticket(output_path="out.md"), "--wait")
     (world.repo / "out.md").unlink()
     world.run("say", ID, "go on", "--wait")

@@ -25,7 +25,7 @@ def test_a_grant_is_checked_logged_and_seen_at_once(world):
 
 
 def test_a_turn_that_a_person_types_has_a_quota_of_its_own(world):
-    world.model.script(Shell("true"), Write(world.repo / ".dispatch/worktrees/q-a/notes/a.md"))
+    world.model.script(Shell("true"), Write(world.trees / "q-a/notes/a.md"))
     pane = world.json("send", research(world, tool_quota=2, write_budget=1), "--wait")["pane"]
     until(lambda: not world.watchers())
     world.model.script(hold := Hold(Shell("echo counted anew")), Shell("true"), last := Hold())

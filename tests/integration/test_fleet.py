@@ -26,7 +26,7 @@ def test_one_finding_and_nothing_launches(world):
 def test_a_failed_launch_stops_no_other_and_the_same_file_launches_only_it(world):
     world.config(setup=f'[ "$DISPATCH_ID" != builder-b ] || [ -e {world.root}/mended ]')
     file = fleet(world, member("c"), member("b"), member("a", output_path="out/a.md"))
-    world.model.script(Write(world.repo / ".dispatch/worktrees/builder-a/out/a.md"), when="Id: builder-a")
+    world.model.script(Write(world.trees / "builder-a/out/a.md"), when="Id: builder-a")
     assert [one["state"] for one in world.json("fleet", file, "--wait", code=5)] == ["done", "failed", "done"]
     (world.root / "mended").touch()
     table = world.run("fleet", file, "--wait").stdout
@@ -83,7 +83,7 @@ def test_an_interrupt_rolls_back_those_that_have_not_typed(world):
 
 
 def test_one_that_was_closed_with_its_output_delivered_is_not_missing(world):
-    world.model.script(Write(world.repo / ".dispatch/worktrees/builder-a/a.md"))
+    world.model.script(Write(world.trees / "builder-a/a.md"))
     first = member("a", output_path="a.md")
     world.run("fleet", fleet(world, first), "--wait", "--close")
     again = world.json("fleet", fleet(world, first, member("b")), "--wait")

@@ -122,7 +122,7 @@ def test_a_setup_that_outlives_its_send_is_ended_but_not_its_daemon(world, signa
     writer = 'sh -c "while :; do mkdir -p $PWD/deps/\\$((n += 1)); done"; true'
     world.config(setup=f"{daemon} {writer}")
     sender = world.spawn("send", world.ticket())
-    until((world.repo / ".dispatch/worktrees/builder-t-1/deps/200").exists)
+    until((world.trees / "builder-t-1/deps/200").exists)
     sender.send_signal(Signals[signal])
     sender.wait()
     world.config()

@@ -144,7 +144,7 @@ def test_in_a_bare_repository_the_checkout_of_its_head_is_the_main_one(world):
     world.git("clone", "-q", "--bare", ".", str(bare))
     world.git("worktree", "add", "-q", str(main), "main", cwd=bare)
     plan = world.json("send", world.ticket(), "--dry-run", cwd=main)
-    assert plan["worktree"] == str(main / ".dispatch/worktrees" / ID)
+    assert plan["worktree"] == str(main.with_name(f"{main.name}.worktrees") / ID)
 
 
 def test_a_checkout_hook_in_an_ignored_folder_of_the_main_checkout_runs(world):

@@ -12,7 +12,7 @@ def open_shop(world):
     """Returns what each event in the guide does."""
     world.write(world.repo / "tickets/T-1.md", "# Retry uploads\n\nRetry a failed upload three times.\n")
     world.write(world.repo / "today.yaml", blocks(page("docs/guide.md"), "yaml")[0])
-    trees = world.repo / ".dispatch/worktrees"
+    trees = world.trees
     options = [{"label": label, "description": label} for label in ("One minute", "One hour")]
     question = {"question": "How long may a price be stale?", "header": "Cache", "multiSelect": False}
     asks = Hold(Tool("AskUserQuestion", {"questions": [question | {"options": options}]}))

@@ -75,6 +75,7 @@ class World:
         # Not pytest's folder: a socket's path has a short limit.
         self.root = Path(tempfile.mkdtemp(prefix="dt-")).resolve()
         self.home, self.repo, self.bin = self.root / "home", self.root / repo_name, self.root / "bin"
+        self.trees = self.root / f"{repo_name}.worktrees"
         self.state = self.repo / ".git/dispatch-ticket"
         self.model = StubModel(AGENTS.values())
         self.env = {

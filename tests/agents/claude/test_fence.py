@@ -16,7 +16,7 @@ def test_edits_are_fenced_and_the_users_own_hooks_still_run(world):
     world.write(
         world.repo / ".git/info/exclude", (world.repo / ".git/info/exclude").read_text() + "/build/\n"
     )
-    mine, other = world.repo / ".dispatch/worktrees" / ID, world.worktree("other")
+    mine, other = world.trees / ID, world.worktree("other")
     allowed = [mine / "src/new.py", mine / "CHANGELOG.md", mine / "build/own/out", world.root / "scratch.txt"]
     denied = {
         world.repo / "src/new.py": "main checkout",
@@ -47,7 +47,7 @@ def test_a_roles_own_settings_and_the_fence_both_hold(world):
 
 
 def test_the_quota_counts_parallel_calls_and_starts_again_each_turn(world):
-    worktree = world.repo / ".dispatch/worktrees/q-a"
+    worktree = world.trees / "q-a"
     reads = [
         Tool("Read", {"file_path": str(worktree / "README.md"), "limit": limit}) for limit in range(1, 9)
     ]

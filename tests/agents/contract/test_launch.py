@@ -7,7 +7,7 @@ ID = "builder-t-1"
 
 
 def test_launch_fence_verify_resume_and_close(world):
-    worktree = world.repo / ".dispatch/worktrees" / ID
+    worktree = world.trees / ID
     world.model.script(
         Write(worktree / "src/t-1.py"),
         Shell("git add -A && git commit -qm Retry"),
@@ -56,7 +56,7 @@ def test_two_researchers_at_once_keep_their_receipts_and_their_quotas(world):
     ]
     fleet = world.write(world.root / "fleet.yaml", yaml.safe_dump({"defaults": defaults, "briefs": briefs}))
     for name in "ab":
-        output = world.repo / f".dispatch/worktrees/q-{name}/notes/{name}.md"
+        output = world.trees / f"q-{name}/notes/{name}.md"
         steps = [Shell(f"touch {world.root}/{name}{number}") for number in range(3)]
         world.model.script(*steps, Write(output, f"report {name}"), Say(f"from {name}"), when=f"Angle {name}")
     results = world.json("fleet", fleet, "--wait")

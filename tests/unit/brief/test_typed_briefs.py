@@ -22,7 +22,7 @@ def yaml_source(text):
 
 def test_the_boilerplate_is_derived(shared):
     brief = shared.compile(shared.typed())
-    worktree = str(shared.main / ".dispatch/worktrees/builder-t-2")
+    worktree = str(shared.main.with_suffix(".worktrees") / "builder-t-2")
     assert brief.text.startswith("/flow:implement T-2\n")
     assert (brief.genre, brief.workspace, brief.isolated) == ("feature", "shop", True)
     assert brief.claim() == Claim("builder-t-2", "T-2", "t-2", worktree, ("src/app.py",))
