@@ -9,7 +9,7 @@ from pathlib import Path
 from dispatcher.lifecycle import launch, prepare, teardown
 from dispatcher.lifecycle.choice import choose
 from dispatcher.lifecycle.context import Folder, open_context
-from dispatcher.lifecycle.fence_config import note_agent, write_fence_config
+from dispatcher.lifecycle.fence_config import confirm_fence, note_agent, write_fence_config
 from dispatcher.lifecycle.follow_up import receipt
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.new_turns import record_intent, worklog_of
@@ -62,10 +62,13 @@ def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd
         turn = _carry_over(recorder, turn, reopened)
         if fresh and not never_began:
             turn = record_intent(recorder, _brief_with_work_so_far(recorder, turn), reopened.cursor)
-        if turn.stage is Stage.INTENT:
+        has_text_to_type = turn.stage is Stage.INTENT
+        if has_text_to_type:
             _type(recorder, turn)
         result = receipt(recorder, current_turn(recorder))
         result.warnings = tuple(reopened.warnings)
+        if has_text_to_type:
+            confirm_fence(context.repo, recorder.marker, result)
         return result
 
 
@@ -125,7 +128,7 @@ def _reopen(project: Project, marker: Marker, session: str | None, socket: str |
         if session and isinstance(error, PaneNotReady):
             raise PaneNotReady(f"{error}. If its conversation is lost, add --fresh") from None
         raise
-    warnings = choice.warnings + launch.fence_warnings(agent)
+    warnings = list(choice.warnings)
     if not cursor:
         warnings.append(f"the agent needs a person before it takes input: {agent.attach}")
         cursor = agent.mark()

@@ -7,13 +7,13 @@ import os
 import sys
 
 from dispatcher.hooks import fence, moves, quota
-from dispatcher.hooks.inputs import FenceConfig, Limits, ToolCall
+from dispatcher.hooks.inputs import HAS_RUN_FILE, FenceConfig, Limits, ToolCall
 
 DENY = 2
 
 
 def command(pane_dir: str) -> list[str]:
-    """Return the command that a pane's agent runs before each tool call."""
+    """Return the command that a pane's agent runs as it starts, and before each tool call."""
     start = "import sys; sys.path.append(sys.argv[1]); from dispatcher.fence import main; main(sys.argv[2])"
     package = os.path.dirname(os.path.dirname(__file__))
     # Without `site` and the environment: quicker, and proof against the project's own modules.
@@ -34,7 +34,11 @@ def main(pane_dir: str) -> None:
 
 def denial(pane_dir: str, call: ToolCall) -> str | None:
     """Return why the call is denied, or None if it is allowed."""
+    if not call.tool:  # The agent is starting.
+        _note_run(pane_dir)
+        return None
     pane_dir = moves.current_pane_dir(pane_dir)
+    _note_run(pane_dir)
     try:
         config = FenceConfig(pane_dir)
         limits = Limits(config.marker_path)
@@ -49,6 +53,14 @@ def denial(pane_dir: str, call: ToolCall) -> str | None:
     if reason := fence.denial(config, limits, edited):
         return reason
     return quota.spend_call(config, limits, edited)
+
+
+def _note_run(pane_dir: str) -> None:
+    """Leave the proof that this pane's agent runs our hook."""
+    try:
+        open(os.path.join(pane_dir, HAS_RUN_FILE), "ab").close()
+    except OSError:
+        return  # The folder is gone, or the disk is full. No fence is claimed, and the call is still checked.
 
 
 def _log(pane_dir: str, error: Exception) -> str:

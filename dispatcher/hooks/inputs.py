@@ -8,6 +8,7 @@ import os
 import re
 
 CONFIG_FILE = "post.json"  # In the pane's folder.
+HAS_RUN_FILE = "hook-has-run"  # There too. The hook makes it, as the proof that the pane has a fence.
 
 
 class EditTool:

@@ -10,7 +10,7 @@ from dispatcher.checks.worklog import Start, WorkLog
 from dispatcher.lifecycle import claims, fresh, launch, prepare, watchers
 from dispatcher.lifecycle.admit import admit
 from dispatcher.lifecycle.context import Context
-from dispatcher.lifecycle.fence_config import note_agent
+from dispatcher.lifecycle.fence_config import confirm_fence, note_agent
 from dispatcher.lifecycle.follow_up import conclude
 from dispatcher.lifecycle.new_turns import record_intent
 from dispatcher.lifecycle.plan import Options, Plan, plan
@@ -77,6 +77,7 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
             delivery.await_receipt()
             sent = conclude(context, delivery)
     sent.warnings = (*_warnings(planned), *readied.warnings)
+    confirm_fence(context.repo, marker, sent)
     return sent
 
 
@@ -141,7 +142,7 @@ def _launch(context: Context, planned: Plan, marker: Marker) -> _Readied:
     assert planned.choice
     untouched_commit = prepare.prepare_worktree(planned.project, marker)
     agent = launch.start_agent(context.repo, marker, planned.choice, planned.options.socket)
-    readied = _Readied(agent, cursor=None, warnings=launch.fence_warnings(agent))
+    readied = _Readied(agent, cursor=None)
     if not agent.runtime.quirks.edits_as_it_starts:
         readied.start = WorkLog(context.repo, context.ledger, marker).first_start(untouched_commit)
     readied.cursor = launch.await_composer(

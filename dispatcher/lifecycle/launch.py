@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dispatcher.hooks import entry
 from dispatcher.lifecycle import environment, placed
 from dispatcher.lifecycle.choice import Choice
-from dispatcher.lifecycle.fence_config import FENCED, is_fenced
+from dispatcher.lifecycle.fence_config import note_own_files
 from dispatcher.lifecycle.launch_pipe import Program, open_handover
 from dispatcher.model.errors import PaneNotReady
 from dispatcher.runtimes.protocol import Cursor, Runtime
@@ -48,8 +48,7 @@ def start_agent(
         Launch(worktree, folder, hook, choice.model, choice.effort, choice.args, session)
     )
     placed.note(folder, worktree, command.placed)
-    if command.fenced:
-        (folder / FENCED).touch()
+    note_own_files(folder, command.own_files)
     variables = {**environment.for_agent(worktree), **command.env}
     with open_handover(folder) as handover:
         pane = tmux.open_window(socket, marker.workspace or "dispatch", marker.id, handover.command)
@@ -63,15 +62,6 @@ def start_agent(
     if not agent:
         raise _did_not_start(choice.runtime, pane)
     return agent
-
-
-def fence_warnings(agent: AgentPane) -> list[str]:
-    if not agent.runtime.edit_tools or is_fenced(agent):
-        return []
-    return [
-        f"{agent.runtime.title} runs no hook of ours here, so it has no fence and no quota; "
-        'see "no fence if" in docs/runtimes.md'
-    ]
 
 
 def _did_not_start(runtime: Runtime, pane: tmux.Pane) -> PaneNotReady:

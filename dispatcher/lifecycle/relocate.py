@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.hooks import moves
-from dispatcher.hooks.inputs import CONFIG_FILE
+from dispatcher.hooks.inputs import CONFIG_FILE, HAS_RUN_FILE
 from dispatcher.lifecycle import placed, watchers
-from dispatcher.lifecycle.fence_config import FENCED, write_fence_config
+from dispatcher.lifecycle.fence_config import write_fence_config
 from dispatcher.model.errors import BadInput, DispatchError
 from dispatcher.store import audit, marker_files, markers
 from dispatcher.store.folders import pane_dir, state_dir
@@ -168,15 +168,14 @@ def _mend(repo: Repo, ledger: Ledger, marker: Marker, former: Home) -> None:
 
 
 def _mend_pane(folder: Path, marker: Marker, worktree: Path) -> None:
-    """Mend a pane's own files, and note in the marker what is left of its fence."""
+    """Mend a pane's own files. If its worktree has moved, its fence has to be seen to run again."""
     placed.move(folder, worktree)
     moves.note_move(str(folder), marker.worktree, str(worktree))
     if marker.pane:
         marker.pane.label({moves.FORWARDING_OPTION: os.fsencode(folder).hex()})
     if marker.worktree_path.resolve() != worktree:
         # Some agents start hooks in the folder that they were started in, and carry on if that fails.
-        (folder / FENCED).unlink(missing_ok=True)
-        marker.fenced = False
+        (folder / HAS_RUN_FILE).unlink(missing_ok=True)
 
 
 def _locate(repo: Repo, worktree: Path, former: Home) -> Path:

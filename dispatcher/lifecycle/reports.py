@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from dispatcher.checks.worklog import Tally, WorkLog
 from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.fence_config import is_fenced
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.relocate import move_warnings
 from dispatcher.model.dispatch import Dispatch
@@ -43,7 +44,7 @@ def report_marker(repo: Repo, marker: Marker, state: State, detail: str) -> Disp
         base=marker.base,
         base_commit=marker.base_commit,
         detail=detail,
-        fenced=marker.fenced,
+        fenced=is_fenced(repo, marker),
         overridden=marker.overridden,
         footprint=marker.footprint,
         output_path=marker.output_path,

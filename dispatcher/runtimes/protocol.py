@@ -9,7 +9,17 @@ from typing import Any, Protocol, Self, TypeVar
 
 from dispatcher.model.dialogs import Dialog
 from dispatcher.model.record_entries import Entry
-from dispatcher.runtimes.values import Activity, Agent, Command, EditTool, Encoded, Keys, Launch, View
+from dispatcher.runtimes.values import (
+    Activity,
+    Agent,
+    Command,
+    EditTool,
+    Encoded,
+    Keys,
+    Launch,
+    ShellTool,
+    View,
+)
 from dispatcher.system import processes
 from dispatcher.system.json_files import JsonObject
 from dispatcher.system.screen import Screen
@@ -127,6 +137,7 @@ class Runtime:
     install_command: str
     shell_marks: Sequence[str] = ()  # Variables that it sets in its tools' shells, and no person does.
     edit_tools: Mapping[str, EditTool] = field(default_factory=dict)  # By the tool's name.
+    shell_tools: Mapping[str, ShellTool] = field(default_factory=dict)  # Likewise.
     quirks: Quirks = field(default_factory=Quirks)
 
     def _part(self, module: str, name: str) -> Any:

@@ -22,10 +22,19 @@ class EditTool(NamedTuple):
     pattern: str | None = None  # A regular expression whose group is a path. With None, the value is one.
 
 
+class ShellTool(NamedTuple):
+    """Where a shell tool's input has the command, and the folder to run it in."""
+
+    command_key: str
+    folder_key: str | None = None
+
+
 class Launch(NamedTuple):
     worktree: Path
     pane_dir: Path  # Private to this pane, for the files that the runtime needs.
-    fence: Sequence[str]  # A hook command: JSON with `tool_name` and `tool_input` in; exit 2 denies.
+    # A hook command: JSON with `tool_name` and `tool_input` in; exit 2 denies.
+    # The agent also runs it once as it starts, with no tool, which shows that it runs our hooks.
+    fence: Sequence[str]
     model: str | None = None
     effort: str | None = None
     args: Sequence[str] = ()
@@ -36,8 +45,8 @@ class Launch(NamedTuple):
 class Command:
     args: Sequence[str]  # What follows the executable.
     env: Mapping[str, str] = field(default_factory=dict)
-    fenced: bool = False
     placed: Sequence[Path] = ()  # Files put in the worktree. Unless edited, they go when the pane is closed.
+    own_files: Sequence[str] = ()  # Patterns for what the agent keeps in the worktree, such as its plans.
 
 
 class Encoded(NamedTuple):

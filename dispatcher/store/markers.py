@@ -56,7 +56,6 @@ class Marker:
     agent: Process | None = None
     pane_dir_name: str | None = None  # Its folder under `panes/`, if we launched its agent.
     socket: str | None = None  # Where a pane that is still being made will be.
-    fenced: bool = False
     moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
     created: Created = field(default_factory=Created)
     worktree_is_ready: bool = True  # False while it may be half made.

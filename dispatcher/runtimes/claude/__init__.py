@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from dispatcher.runtimes.protocol import Runtime
-from dispatcher.runtimes.values import EditTool
+from dispatcher.runtimes.values import EditTool, ShellTool
 from dispatcher.system.processes import program_names
 
 _PROGRAM = r"(^|/)claude(\.exe)?$|/claude-code/cli\.js$|/claude/versions/[^/]+$"
@@ -44,4 +44,5 @@ RUNTIME = Runtime(
         "MultiEdit": EditTool("file_path"),
         "NotebookEdit": EditTool("notebook_path"),
     },
+    shell_tools={"Bash": ShellTool("command"), "Monitor": ShellTool("command")},
 )

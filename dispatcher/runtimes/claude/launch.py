@@ -3,7 +3,7 @@
 import json
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
@@ -13,14 +13,12 @@ from dispatcher.runtimes.values import Agent, Command, Launch
 from dispatcher.system import bundle, processes
 from dispatcher.system.json_files import JsonObject, read_object
 
-_FLAGS_THAT_DISABLE_HOOKS = ("--bare", "--safe-mode")
 _REFUSE_WORKTREE = "echo 'dispatch-ticket: work in your own worktree, with no isolation.' >&2; exit 2"
 
 
 class ClaudeLauncher(Launcher):
     def command(self, launch: Launch) -> Command:
         args, settings = _take_out_settings(launch)
-        fenced = _runs_hooks(args, settings, launch.worktree)
         _add_our_settings(settings, launch)
         settings_file = launch.pane_dir / "settings.json"
         settings_file.write_text(json.dumps(settings))
@@ -32,7 +30,7 @@ class ClaudeLauncher(Launcher):
         if launch.resume:
             args += ["--resume", launch.resume]
         args += ["--settings", str(settings_file), "--plugin-dir", str(bundle.SKILLS)]
-        return Command(args, fenced=fenced)
+        return Command(args, own_files=_plan_files(settings, launch.worktree))
 
     def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
         if len(processes.program_names(processes.argv(agent.pid))) > 1:
@@ -68,6 +66,7 @@ def _load_settings(value: str, worktree: Path) -> JsonObject:
 
 def _add_our_settings(settings: JsonObject, launch: Launch) -> None:
     stop_file = shlex.quote(str(launch.pane_dir / STOP_FILE))
+    _add_hook(settings, "SessionStart", shlex.join(launch.fence))
     _add_hook(settings, "PreToolUse", shlex.join(launch.fence))
     _add_hook(settings, "Stop", f"cat > {stop_file} 2>/dev/null || true")
     # In another worktree, the agent or its subagent would be neither fenced nor checked.
@@ -82,14 +81,18 @@ def _add_hook(settings: JsonObject, event: str, command: str) -> None:
     hooks[event] = [*hooks.get(event, ()), ours]
 
 
-def _runs_hooks(args: Sequence[str], settings: JsonObject, worktree: Path) -> bool:
-    """Whether an agent with these arguments and settings will run hooks, and so our fence."""
-    if any(flag in args for flag in _FLAGS_THAT_DISABLE_HOOKS):
-        return False
-    if settings.get("disableAllHooks"):
-        return False
-    files = [config_dir(os.environ) / "settings.json", *worktree.glob(".claude/settings*.json")]
-    return not any(read_object(file).get("disableAllHooks") for file in files)
+def _plan_files(of_role: JsonObject, worktree: Path) -> list[str]:
+    """Return a pattern for the files that plan mode writes, if a setting puts them in the worktree."""
+    settings = read_object(config_dir(os.environ) / "settings.json")
+    settings |= read_object(worktree / ".claude/settings.json")
+    settings |= read_object(worktree / ".claude/settings.local.json")
+    chosen = (settings | of_role).get("plansDirectory")
+    if not chosen or not isinstance(chosen, str):
+        return []
+    folder = (worktree / chosen).resolve()
+    if not folder.is_relative_to(worktree.resolve()):
+        return []
+    return [str(folder.relative_to(worktree.resolve()) / "*.md")]
 
 
 LAUNCHER = ClaudeLauncher()

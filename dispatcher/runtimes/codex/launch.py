@@ -21,6 +21,8 @@ _SANDBOXED = (
     "sandbox, put `runtimes: {codex: {args: [--sandbox, danger-full-access]}}` in the front matter of "
     ".dispatch/roles/ROLE.md"
 )
+# The events at which our hook runs: their names in the settings, and in the record of what is trusted.
+_HOOK_EVENTS = {"SessionStart": "session_start", "PreToolUse": "pre_tool_use"}
 
 
 class CodexLauncher(Launcher):
@@ -35,10 +37,9 @@ class CodexLauncher(Launcher):
         args += settings.as_arguments(ours)
         if launch.model:
             args += ["--model", launch.model]
-        runs_hooks = settings.in_effect(args, launch.worktree).get("features.hooks") is not False
         if launch.resume:
             args = ["resume", launch.resume, *args]
-        return Command(args, fenced=runs_hooks, placed=_offer_skills(launch.worktree))
+        return Command(args, placed=_offer_skills(launch.worktree))
 
     def cautions(self, args: Sequence[str]) -> Sequence[str]:
         return [_SANDBOXED] if _is_sandboxed(args) else []
@@ -56,17 +57,20 @@ def _is_sandboxed(args: Sequence[str]) -> bool:
 
 def _fence_settings(fence: str, of_role: Settings) -> Settings:
     """Return the settings that add our hook after the role's own, and trust just ours for this launch."""
-    # Codex knows a trusted hook by the hash of this JSON: compact, and with its keys in sorted order.
     hook = {"async": False, "command": fence, "timeout": 600, "type": "command"}
-    identity = {"event_name": "pre_tool_use", "hooks": [hook]}
-    compact = json.dumps(identity, separators=(",", ":"), ensure_ascii=False)
-    digest = hashlib.sha256(compact.encode()).hexdigest()
-
-    earlier_hooks = of_role.get("hooks.PreToolUse", [])
-    place = f"/<session-flags>/config.toml:pre_tool_use:{len(earlier_hooks)}:0"
     trusted = dict(of_role.get("hooks.state", {}))
-    trusted[place] = {"trusted_hash": f"sha256:{digest}"}
-    return {"hooks.PreToolUse": [*earlier_hooks, {"hooks": [hook]}], "hooks.state": trusted}
+    ours: Settings = {"hooks.state": trusted}
+    for event, trust_name in _HOOK_EVENTS.items():
+        # Codex knows a trusted hook by the hash of this JSON: compact, and with its keys in sorted order.
+        identity = {"event_name": trust_name, "hooks": [hook]}
+        compact = json.dumps(identity, separators=(",", ":"), ensure_ascii=False)
+        digest = hashlib.sha256(compact.encode()).hexdigest()
+
+        earlier_hooks = of_role.get(f"hooks.{event}", [])
+        place = f"/<session-flags>/config.toml:{trust_name}:{len(earlier_hooks)}:0"
+        trusted[place] = {"trusted_hash": f"sha256:{digest}"}
+        ours[f"hooks.{event}"] = [*earlier_hooks, {"hooks": [hook]}]
+    return ours
 
 
 def _offer_skills(worktree: Path) -> list[Path]:

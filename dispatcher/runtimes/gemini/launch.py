@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +16,6 @@ from dispatcher.system import bundle
 from dispatcher.system.git import git_text
 
 _FENCE_NAME = "dispatch-ticket-fence"
-_FENCE_TURNED_OFF = rf'"hooksConfig"\s*:\s*\{{[^}}]*("enabled"\s*:\s*false|"{_FENCE_NAME}")'
 _NOTICE = "Put here by dispatch-ticket for an agent that it launched; `close` removes it.\n"
 _SETTINGS = "settings.json"
 _GITIGNORE = ".gitignore"
@@ -34,14 +32,13 @@ class GeminiLauncher(Launcher):
             # If inherited from another Gemini CLI, this would turn each restart into an exit.
             "GEMINI_CLI_NO_RELAUNCH": "",
         }
-        has_hook = _has_fence_hook(launch.worktree, home)
+        has_hook = FENCE_VARIABLE in text_of(launch.worktree / ".gemini" / _SETTINGS)
         if has_hook and settings.SKIP_TRUST in launch.args:
             # The option sets it too, but only once the settings are read.
             env[settings.TRUST_VARIABLE] = "true"
-        fenced = has_hook and not settings.is_distrusted(launch.worktree, os.environ, launch.args)
-        if fenced:
+        if has_hook and not settings.is_distrusted(launch.worktree, os.environ, launch.args):
             (launch.pane_dir / settings.NEEDS_TRUST).touch()
-        return Command(_arguments(launch), env, fenced=fenced, placed=placed)
+        return Command(_arguments(launch), env, placed=placed)
 
 
 def _arguments(launch: Launch) -> list[str]:
@@ -51,13 +48,6 @@ def _arguments(launch: Launch) -> list[str]:
     if launch.resume:
         args.append(f"--resume={launch.resume}")
     return args
-
-
-def _has_fence_hook(worktree: Path, home: Path) -> bool:
-    """Whether the project's settings hold our hook, and no setting turns it off."""
-    projects = text_of(worktree / ".gemini" / _SETTINGS)
-    users = text_of(home / _SETTINGS)
-    return FENCE_VARIABLE in projects and not re.search(_FENCE_TURNED_OFF, projects + users)
 
 
 def _place_our_files(worktree: Path, home: Path) -> list[Path]:
@@ -72,7 +62,8 @@ def _place_our_files(worktree: Path, home: Path) -> list[Path]:
 
 def _fence_settings() -> str:
     hook = {"type": "command", "name": _FENCE_NAME, "command": f"${{{FENCE_VARIABLE}:-true}}"}
-    return f"// {_NOTICE}" + json.dumps({"hooks": {"BeforeTool": [{"hooks": [hook]}]}})
+    hooks = {event: [{"hooks": [hook]}] for event in ("SessionStart", "BeforeTool")}
+    return f"// {_NOTICE}" + json.dumps({"hooks": hooks})
 
 
 def _command_files(home: Path) -> dict[str, str]:

@@ -30,15 +30,15 @@ class _Variable:
 
 class OpencodeLauncher(Launcher):
     def command(self, launch: Launch) -> Command:
-        fenced = _runs_plugins(launch)
-        if launch.effort and not fenced:
+        runs_plugins = _runs_plugins(launch)
+        if launch.effort and not runs_plugins:
             raise BadInput(
                 "opencode takes an effort only through a plugin, and runs none with --pure or OPENCODE_PURE; "
                 "drop that, or take `effort` out of the role"
             )
         _create_database()
-        if fenced:
-            return Command(_arguments(launch), _prepare_plugin(launch), fenced=True)
+        if runs_plugins:
+            return Command(_arguments(launch), _prepare_plugin(launch))
         config = _add_to_config(launch.pane_dir, plugins=[])
         return Command(_arguments(launch), {config.name: config.value})
 

@@ -59,6 +59,7 @@ async function reportSetUp(client) {
 export const DispatchTicket = async ({ client, directory }) => {
   for (const name of settings.npm_variables) delete process.env[name]
   reportSetUp(client) // Not awaited: opencode answers only once its plugins have loaded.
+  checkWithFence({}).catch(() => {}) // With no tool, the fence only notes that it runs.
 
   return {
     "tool.execute.before": ({ tool }, { args }) =>

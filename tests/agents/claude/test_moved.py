@@ -26,7 +26,7 @@ def test_a_dispatch_goes_on_when_its_repository_is_renamed_in_a_turn(world):
     assert not old.exists()
 
     ended = world.json("wait", ID)
-    assert (ended["state"], ended["worktree"], ended["fenced"]) == ("done", str(new), False)
+    assert (ended["state"], ended["worktree"], ended["fenced"]) == ("done", str(new), True)
     repo = Repo.discover(world.repo)
     assert f"resume {ID}" in relocate.move_warnings(repo, markers.get(repo, ID))[0]
     assert world.json("say", ID, "More.", "--wait")["state"] == "done"
@@ -34,7 +34,7 @@ def test_a_dispatch_goes_on_when_its_repository_is_renamed_in_a_turn(world):
     world.kill_tmux()
     world.await_state(ID, "gone")
     world.agent.configure(world)  # The user trusts the new folder.
-    assert world.json("resume", ID)["fenced"]
+    world.run("resume", ID)
     assert world.json("say", ID, "Again.", "--wait")["state"] == "done"
     assert "Build T-1." in world.model.requests[-1].text
     assert relocate.move_warnings(repo, markers.get(repo, ID)) == ()

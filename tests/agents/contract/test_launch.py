@@ -38,8 +38,9 @@ def test_launch_fence_verify_resume_and_close(world):
     world.kill_tmux()
     world.await_state(ID, "gone")
     resumed = world.json("resume", ID)
-    assert (resumed["state"], resumed["fenced"]) == ("interrupted", world.agent.fenced)
-    assert world.json("say", ID, "Carry on.", "--wait")["state"] == "done"
+    assert resumed["state"] == "interrupted"
+    carried_on = world.json("say", ID, "Carry on.", "--wait")
+    assert (carried_on["state"], carried_on["fenced"]) == ("done", world.agent.fenced)
     assert world.model.requests[-1].text.count("marker 4711") == 1
 
     assert world.json("say", ID, "/clear", "--wait")["state"] == "done"

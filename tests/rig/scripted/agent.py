@@ -35,6 +35,7 @@ class Agent:
         self.tools = Tools(self.terminal, self.session, settings)
 
     def run(self):
+        self.tools.run_hooks("SessionStart")
         self.session.set_status("idle")
         self.terminal.draw()
         while True:

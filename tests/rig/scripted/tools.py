@@ -40,6 +40,8 @@ class Tools:
         return "".join(objections)
 
     def _hook_commands(self, event):
+        if any(settings.get("disableAllHooks") for settings in self.settings):
+            return
         for settings in self.settings:
             for group in settings.get("hooks", {}).get(event, []):
                 yield from (hook["command"] for hook in group["hooks"])

@@ -24,12 +24,9 @@ def test_a_roles_own_settings_are_kept_beside_ours(command, tmp_path):
     assert settings["permissions"]["deny"] == ["WebFetch", "EnterWorktree"]
 
 
-@pytest.mark.parametrize(
-    ("args", "fenced"),
-    [([], True), (["--bare"], False), (["--settings", '{"disableAllHooks": true}'], False)],
-)
-def test_an_agent_is_fenced_only_if_it_runs_hooks(command, args, fenced):
-    assert command(*args).fenced is fenced
+@pytest.mark.parametrize(("folder", "patterns"), [("./docs/plans", ["docs/plans/*.md"]), ("../plans", [])])
+def test_plans_in_the_worktree_are_the_agents_own_files(command, folder, patterns):
+    assert command("--settings", json.dumps({"plansDirectory": folder})).own_files == patterns
 
 
 def test_settings_that_are_no_json_object_are_refused(command):

@@ -46,12 +46,10 @@ def test_the_fence_follows_the_roles_hook_and_alone_is_trusted(worktree):
     _, *ours = values_of(args, "--config", "-c")
     hooks = tomllib.loads("\n".join(ours))["hooks"]
     assert [group["hooks"][0]["command"] for group in hooks["PreToolUse"]] == ["theirs", "fence 'a b'"]
-    assert list(hooks["state"]) == ["/<session-flags>/config.toml:pre_tool_use:1:0"]
-
-
-def test_no_fence_is_claimed_when_hooks_are_off(worktree):
-    assert command(worktree).fenced
-    assert not command(worktree, "--disable", "hooks").fenced
+    assert list(hooks["state"]) == [
+        "/<session-flags>/config.toml:session_start:0:0",
+        "/<session-flags>/config.toml:pre_tool_use:1:0",
+    ]
 
 
 def test_a_second_launch_offers_the_skills_again(worktree):

@@ -31,8 +31,8 @@ def test_a_model_and_a_session_follow_the_roles_arguments(launch):
     assert command.args == ["--agent=plan", "--model=stub/two", "--session=ses_1"]
 
 
-def test_with_pure_there_is_no_plugin_and_no_claim_of_a_fence(launch):
-    assert not LAUNCHER.command(launch._replace(args=["--pure"])).fenced
+def test_with_pure_there_is_no_plugin(launch):
+    LAUNCHER.command(launch._replace(args=["--pure"]))
     assert not plugin.is_installed(Agent(0, launch.pane_dir))
 
 
