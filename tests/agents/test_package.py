@@ -68,7 +68,7 @@ def check_command_line(world):
 def test_installed_package_works_outside_the_checkout(origin, tmp_path, world, monkeypatch):
     venv = install(tmp_path, origin)
     monkeypatch.setattr(rig, "COMMAND", str(venv / "bin/dispatch-ticket"))
-    where = "from dispatcher import bundle; print(bundle.ROLES, bundle.SKILLS, sep='\\n')"
+    where = "from dispatcher.system import bundle; print(bundle.ROLES, bundle.SKILLS, sep='\\n')"
     for found, name in zip(
         world.sh(venv / "bin/python", "-c", where).split("\n"), ("roles", "skills"), strict=True
     ):

@@ -131,7 +131,9 @@ class World:
         found = []
         for process in self.processes():
             with contextlib.suppress(psutil.Error):
-                found += [process] if "dispatcher.lifecycle.watcher" in process.cmdline() else []
+                # By its last name, which is that of the released watcher too.
+                if any(word.endswith(".watcher") for word in process.cmdline()):
+                    found.append(process)
         return found
 
     def write(self, path, text):
