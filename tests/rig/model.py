@@ -51,6 +51,7 @@ class Write:
 class Fail:
     status: int = 400
     message: str = "the stub refused"
+    headers: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -135,14 +136,15 @@ class StubModel:
     def answer(self, path, body):
         agent = next((agent for agent in self._agents if agent.serves(path)), None)
         if agent is None:
-            return 404, "application/json", "{}"
+            return 404, {"Content-Type": "application/json"}, "{}"
         request = agent.parse(body)
         step = self._next_step(request) if request else Say("aside")
         if request:
             request.answered_at = time.monotonic()
         if isinstance(step, Fail):
-            return step.status, "application/json", json.dumps(agent.error(step))
-        return 200, *agent.respond(step if isinstance(step, list) else [step], body)
+            return step.status, {"Content-Type": "application/json", **step.headers}, json.dumps(agent.error(step))
+        kind, text = agent.respond(step if isinstance(step, list) else [step], body)
+        return 200, {"Content-Type": kind}, text
 
 
 class _Server(ThreadingHTTPServer):
@@ -159,10 +161,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, kind, text = self.server.model.answer(self.path, body)
+        status, headers, text = self.server.model.answer(self.path, body)
         payload = text.encode()
         self.send_response(status)
-        self.send_header("Content-Type", kind)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(payload)))
         self.end_headers()
         self.wfile.write(payload)
