@@ -22,6 +22,8 @@ def interrupt(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
     """Stop the running turn. With none, this types nothing. At a permission dialog it declines."""
     with open_context(cwd) as context, context.hold(dispatch) as recorder:
         turn = current_turn(recorder)
+        if turn.state is State.PARKED and turn.progress.resumes_at:
+            _call_off_resuming(recorder, turn)
         if turn.state is State.GONE or not recorder.agent.is_running(recorder.cursor(turn)):
             return report(recorder, _once_at_rest(recorder))
         _stop(recorder, turn)
@@ -47,6 +49,17 @@ def _stop(recorder: TurnRecorder, turn: Turn) -> None:
         raise PaneNotReady(
             f"{agent} did not stop; see why with {agent.attach}, or end it with `close --force`"
         )
+
+
+def _call_off_resuming(recorder: TurnRecorder, turn: Turn) -> None:
+    """Keep an agent that waits at a usage limit from going on by itself."""
+    agent = recorder.agent
+    agent.check_listening()
+    agent.composer(recorder.cursor(turn))  # Anywhere else, the keys would mean something else.
+    audit.record(recorder.repo, "interrupt", turn.dispatch_id, turn=turn.number)
+    agent.pane.write("".join(agent.keys().interrupt))
+    if not poll(lambda: look(recorder).state is not State.PARKED, _LAGS * agent.record_lag_s):
+        raise PaneNotReady(f"{agent} still means to go on after its usage limit; see {agent.attach}")
 
 
 def _note_stopped_before_receipt(recorder: TurnRecorder, turn: Turn) -> None:

@@ -74,6 +74,8 @@ class _Waiter:
         self._note(turn)
         if turn.state is State.WORKING or self._is_told(turn):
             return False
+        if turn.state is State.PARKED and turn.progress.resumes_at:
+            return False  # It needs nobody.
         if turn.state is State.PARKED:
             return time.time() - turn.changed_at >= self._until.parked_after
         if turn.state is State.STALLED:

@@ -34,6 +34,13 @@ class Ended:
 
 
 @dataclass
+class Paused:
+    """The agent is at a usage limit, and will go on with the turn by itself."""
+
+    resumes_at: float  # Epoch seconds.
+
+
+@dataclass
 class Rejected:
     """The agent took text from its composer and ran no turn."""
 
@@ -46,4 +53,4 @@ class Dropped:
     """The agent took the turn's text back out of its conversation. It counts until the next `Reply`."""
 
 
-Entry = Prompt | Reply | Ended | Rejected | Dropped
+Entry = Prompt | Reply | Ended | Paused | Rejected | Dropped

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dispatcher.model.record_entries import Dropped, Ended, Entry, Prompt, Rejected, Reply
+from dispatcher.model.record_entries import Dropped, Ended, Entry, Paused, Prompt, Rejected, Reply
 from dispatcher.model.turn import Progress
 from dispatcher.runtimes.terminal import LOCAL_COMMANDS
 from dispatcher.runtimes.values import Encoded
@@ -77,11 +77,19 @@ def take_after_receipt(progress: Progress, entry: Entry, now: float) -> None:
     elif isinstance(entry, Ended) and _is_end_of(progress, entry):
         _reopen(progress, now)
         progress.end = entry
+    elif isinstance(entry, Paused):
+        _reopen(progress, now)
+        progress.end = None
+        progress.resumes_at = entry.resumes_at
 
 
 def _reopen(progress: Progress, now: float) -> None:
     progress.heard_at = now
     progress.verdict = None
+    if progress.resumes_at:
+        # The pause is over, and the turn must not pass for one that is still parked.
+        progress.resumes_at = 0
+        progress.verification = None
 
 
 def _is_end_of(progress: Progress, end: Ended) -> bool:

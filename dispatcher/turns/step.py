@@ -13,6 +13,8 @@ from dispatcher.turns.observation import Observation
 # Between background work ending and the agent waking to it, the agent looks idle.
 _WAKING_S = 1.0
 _WAKE_UP_LATE_S = 90
+# An agent goes on some minutes after its usage limit lifts, so that not all do so at once.
+_RESUMES_LATE_S = 900
 # After this many times its record's lag, a silent agent is not merely slow.
 _SILENT_LAGS = 4
 _STALLED_AT = {
@@ -130,6 +132,8 @@ def _blocked(turn: Turn, seen: Observation, dialog: Dialog) -> Verdict:
 
 def _at_rest(turn: Turn, seen: Observation) -> Verdict | None:
     """Return the state of a turn whose agent is not at work, or None if it is too early to tell."""
+    if turn.progress.resumes_at:
+        return _at_usage_limit(turn, seen)
     end = turn.progress.end
     if not end:
         return _at_rest_with_no_end(seen)
@@ -142,6 +146,13 @@ def _at_rest(turn: Turn, seen: Observation) -> Verdict | None:
     if may_wake and idle_s < _WAKING_S:
         return None
     return Verdict(State.DONE, end.detail)
+
+
+def _at_usage_limit(turn: Turn, seen: Observation) -> Verdict:
+    if seen.now < turn.progress.resumes_at + _RESUMES_LATE_S:
+        return Verdict(State.PARKED, "at a usage limit; the turn goes on by itself when that lifts")
+    go_on = f"`dispatch-ticket say {turn.dispatch_id} 'Carry on.'` continues it"
+    return Verdict(State.FAILED, f"the usage limit has lifted, but {seen.agent.name} did not go on; {go_on}")
 
 
 def _at_rest_with_no_end(seen: Observation) -> Verdict | None:

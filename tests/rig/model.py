@@ -142,7 +142,11 @@ class StubModel:
         if request:
             request.answered_at = time.monotonic()
         if isinstance(step, Fail):
-            return step.status, {"Content-Type": "application/json", **step.headers}, json.dumps(agent.error(step))
+            return (
+                step.status,
+                {"Content-Type": "application/json", **step.headers},
+                json.dumps(agent.error(step)),
+            )
         kind, text = agent.respond(step if isinstance(step, list) else [step], body)
         return 200, {"Content-Type": kind}, text
 

@@ -19,6 +19,8 @@ _STATUS_TRAILS_S = 0.3
 
 def activity_of(cursor: ClaudeCursor, look: Callable[[], Screen]) -> Activity:
     status = read_status(cursor.status_file)
+    if cursor.has_untold_limit:
+        return Activity(Doing.BUSY, status.since)  # It has yet to say whether it will wait.
     doing = _DOING.get(status.state, Doing.UNKNOWN)
     if doing is not Doing.WAITING:
         return Activity(doing, status.since)

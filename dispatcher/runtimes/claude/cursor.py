@@ -20,6 +20,15 @@ class Question:
     options: list[Option]
 
 
+@dataclass
+class UsageLimit:
+    """A request that was refused because the subscription is used up for now."""
+
+    message: str
+    hit_at: float  # Epoch seconds.
+    lifts_at: float
+
+
 @dataclass(kw_only=True)
 class ClaudeCursor(Cursor):
     config_dir: str
@@ -37,8 +46,17 @@ class ClaudeCursor(Cursor):
     questions: list[Question] = field(default_factory=list)  # The last that the model asked.
     asked_at: float = 0
 
+    # A limit, and the notice that Claude Code will wait for it to lift, come in either order.
+    limit: UsageLimit | None = None
+    will_wait: bool = False
+    limit_is_told: bool = False  # As a pause, or as the turn's failure.
+
     # When each scheduled task is due, by its id. They outlast the turn that set them.
     wake_ups: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def has_untold_limit(self) -> bool:
+        return self.limit is not None and not self.limit_is_told
 
     def inherit(self, earlier: Self) -> None:
         self.wake_ups = dict(earlier.wake_ups)

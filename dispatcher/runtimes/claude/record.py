@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dispatcher.model.record_entries import Ended, Entry, Rejected, Reply
 from dispatcher.model.states import State
-from dispatcher.runtimes.claude import files, is_process, version1
+from dispatcher.runtimes.claude import files, is_process, usage_limit, version1
 from dispatcher.runtimes.claude.activity import activity_of
 from dispatcher.runtimes.claude.cursor import ClaudeCursor
 from dispatcher.runtimes.claude.transcript import entry_of
@@ -41,6 +41,8 @@ class ClaudeRecord(Record[ClaudeCursor]):
         yield from _read_transcript(cursor, awaited)
         _follow_session(cursor)
         yield from _read_transcript(cursor, awaited)
+        if failure := usage_limit.end_without_notice(cursor):
+            yield failure
         if agent.pane_dir and cursor.turn_is_open:
             yield from _early_end(agent.pane_dir / files.STOP_FILE, cursor)
 

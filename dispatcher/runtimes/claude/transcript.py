@@ -4,6 +4,7 @@ import re
 
 from dispatcher.model.record_entries import Ended, Entry, Prompt, Rejected, Reply
 from dispatcher.model.states import State
+from dispatcher.runtimes.claude import usage_limit
 from dispatcher.runtimes.claude.cursor import ClaudeCursor, questions_in
 from dispatcher.runtimes.common import time_of
 from dispatcher.runtimes.terminal import LOCAL_COMMANDS
@@ -63,12 +64,13 @@ def _stopped_by_hook(attachment: JsonObject, cursor: ClaudeCursor) -> Ended | No
 
 def _assistant_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     if record.get("isApiErrorMessage"):
-        return _end_turn(cursor, State.FAILED, _text_of(record))
+        return _api_error(record, cursor)
     message = record["message"]
     if message.get("model") == "<synthetic>":
         return None
     if not isinstance(message["content"], list):
         raise ValueError("the `content` of an assistant record is not a list")
+    usage_limit.forget(cursor)
     if cursor.ended_early:
         return None
     for block in message["content"]:
@@ -79,12 +81,21 @@ def _assistant_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     return Reply(_text_of(record))
 
 
+def _api_error(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
+    cursor.turn_is_open = False
+    if lifts := usage_limit.lifts_at(record):
+        return usage_limit.take_error(record, _text_of(record), lifts, cursor)
+    return Ended(State.FAILED, _text_of(record))
+
+
 def _system_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     if record.get("subtype") == "turn_duration":
         return _normal_end(record, cursor)
     if end := _local_command_end(record):
         return end
     text = _text_of(record)
+    if entry := usage_limit.take_notice(text, cursor):
+        return entry
     if text.startswith("Unknown command: "):
         return Rejected(text, unknown_command=True)
     submit = record.get("promptSubmitEnding", {})
@@ -123,6 +134,9 @@ def _user_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     if record.get("turnOrigin") == "scheduled":
         _note_fired(record.get("scheduledTaskId", ""), cursor)
         return Reply()
+    if _origin_of(record) == "auto-continuation":
+        usage_limit.forget(cursor)
+        return Reply()
     result = record.get("toolUseResult")
     if isinstance(result, dict):
         _note_tool_result(result, cursor)
@@ -154,6 +168,7 @@ def _entry_with_no_origin(record: JsonObject, cursor: ClaudeCursor) -> Entry | N
 
 
 def _begin_turn(record: JsonObject, cursor: ClaudeCursor) -> Prompt:
+    usage_limit.forget(cursor)
     cursor.prompt_id = record.get("promptId")
     cursor.turn_is_open = True
     cursor.ended_early = False

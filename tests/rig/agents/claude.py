@@ -3,7 +3,7 @@ import uuid
 
 from dispatcher.system.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
-from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
+from rig.model import CutOff, Fail, Refuse, Request, Say, Shell, Tool, Write
 
 KEY = "sk-ant-dummy-key-for-the-stub-model"
 
@@ -21,6 +21,19 @@ class Claude(AgentRig):
         }
         self.trust(world, world.repo)
         self.settings(world)
+
+    def subscribe(self, world):
+        """Sign in as a subscriber does, in place of the API key."""
+        del world.env["ANTHROPIC_API_KEY"]
+        world.env["CLAUDE_CODE_OAUTH_TOKEN"] = "sk-ant-oat01-dummy-token-for-the-stub-model"
+
+    def usage_limit(self, lifts_at):
+        headers = {
+            "anthropic-ratelimit-unified-status": "rejected",
+            "anthropic-ratelimit-unified-reset": str(lifts_at),
+            "anthropic-ratelimit-unified-representative-claim": "five_hour",
+        }
+        return Fail(429, "used up", headers)
 
     def trust(self, world, *folders):
         state = {

@@ -7,7 +7,7 @@ import pytest
 
 from dispatcher.model.dialogs import Dialog, DialogKind
 from dispatcher.model.events import EventKind
-from dispatcher.model.record_entries import Dropped, Ended, Reply
+from dispatcher.model.record_entries import Dropped, Ended, Paused, Reply
 from dispatcher.model.states import Stage, State
 from dispatcher.model.turn import Progress, Successor, Turn
 from dispatcher.runtimes.values import Activity, Doing
@@ -148,3 +148,25 @@ def test_in_any_story_done_follows_a_clean_verification_of_the_latest_news(seed)
         if turn.state is State.DONE:
             assert turn.progress.verification.faults == []
             assert turn.progress.verification.heard_at == turn.progress.heard_at
+
+
+def at_usage_limit():
+    turn = submitted(received=True)
+    take_after_receipt(turn.progress, Paused(NOW + 3600), NOW)
+    return verified(turn, []).turn
+
+
+def test_a_turn_is_parked_until_its_usage_limit_lifts():
+    turn = look(at_usage_limit(), now=NOW + 3700).turn
+    assert turn.state is State.PARKED
+    assert turn.progress.resumes_at == NOW + 3600
+
+
+def test_a_turn_that_goes_on_after_a_usage_limit_is_parked_no_more():
+    turn = at_usage_limit()
+    take_after_receipt(turn.progress, Reply(), NOW + 3700)
+    assert look(turn, now=NOW + 3700).turn.state is State.WORKING
+
+
+def test_an_agent_that_never_goes_on_after_a_usage_limit_has_failed():
+    assert look(at_usage_limit(), now=NOW + 7200).turn.state is State.FAILED
