@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.model.dialogs import Dialog
-from dispatcher.runtimes.terminal import ESCAPE
+from dispatcher.runtimes.terminal import ENTER, ESCAPE
 
 
 class Agent(NamedTuple):
@@ -56,6 +56,7 @@ class Encoded(NamedTuple):
     collapsed: Sequence[str] = ()
     command: str | None = None  # As the brief spells it.
     command_fix: str = ""  # The next step, if the agent turns out not to have that command.
+    submit: str = ENTER  # The user may have bound Enter to something else.
 
 
 class Keys(NamedTuple):
@@ -74,6 +75,7 @@ class View(NamedTuple):
     dialog: Dialog | None = None
     enter_swallowed: bool = False  # The agent shows that it took Enter for something else.
     blank: bool = False  # No conversation is open. Set by an agent that keeps no record of `/clear`.
+    obstacle: str = ""  # What it shows in place of a composer, and the next step.
 
 
 class Doing(Enum):

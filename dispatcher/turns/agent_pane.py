@@ -165,6 +165,8 @@ class AgentPane:
             raise PaneNotReady(
                 f"{self} is in a turn; `wait` for it, `interrupt` it, or add --when-ready SECONDS"
             )
+        if view.obstacle:
+            raise PaneNotReady(f"{self} {view.obstacle}; get there with {self.attach}")
         if view.draft is None:
             raise self._not_ready(f"{self} shows no composer; see why with {self.attach}")
         if activity.doing is Doing.UNKNOWN:

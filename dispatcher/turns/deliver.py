@@ -7,7 +7,7 @@ from dispatcher.model.errors import PaneNotReady
 from dispatcher.model.states import Stage, State
 from dispatcher.model.turn import Progress, Turn
 from dispatcher.runtimes.protocol import Cursor
-from dispatcher.runtimes.terminal import ENTER, LOCAL_COMMANDS, pasted
+from dispatcher.runtimes.terminal import LOCAL_COMMANDS, pasted
 from dispatcher.runtimes.values import View
 from dispatcher.store import codec
 from dispatcher.system.polling import poll
@@ -51,7 +51,7 @@ class Delivery:
         """Press Enter once the composer shows the whole text. With `hold_back`, only wait for that."""
         if may_submit(self._agent, self._cursor, self._ours, self._timeout) and not hold_back:
             self._reach(Stage.SUBMIT)
-            self._agent.pane.write(ENTER)
+            self._agent.pane.write(self._ours.submit)
             self._expects_receipt = True
 
     def _reach(self, stage: Stage) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from dispatcher.model.errors import PaneNotReady
 from dispatcher.model.turn import Progress
 from dispatcher.runtimes.protocol import Cursor
-from dispatcher.runtimes.terminal import ENTER, pasted
+from dispatcher.runtimes.terminal import pasted
 from dispatcher.runtimes.values import Encoded, View
 from dispatcher.system.polling import poll
 from dispatcher.turns.agent_pane import AgentPane, Gone, InDialog
@@ -76,7 +76,7 @@ def clear_conversation(agent: AgentPane) -> None:
         if not may_submit(agent, cursor, ours, RECEIPT_TIMEOUT_S):
             break
         shown = agent.view()
-        agent.pane.write(ENTER)
+        agent.pane.write(ours.submit)
         if not poll(partial(has_answered, shown), RECEIPT_TIMEOUT_S):
             break
         if is_cleared():
