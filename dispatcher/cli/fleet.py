@@ -27,6 +27,7 @@ def command(
     keep: Keep = False,
     force: Force = False,
     timeout: Annotated[float | None, options.seconds("With --wait: give up, with exit 7.")] = None,
+    restart: options.Restart = False,
     runtime: options.Runtime = None,
     socket: options.Socket = None,
     as_json: Json = False,
@@ -39,7 +40,7 @@ def command(
         _only_close(fleet, keep, force, as_json)
         return
     with _progress([brief.id or "?" for brief in fleet.briefs]) as tell:
-        found = fleet.launch(runtime, socket, tell)
+        found = fleet.launch(runtime, socket, tell, restart)
         if wait:
             found = fleet.wait(found, timeout, tell)
     if close_all:

@@ -38,6 +38,9 @@ Wait = Annotated[bool, typer.Option("--wait", help="Then wait until the turn end
 NoSubmit = Annotated[bool, typer.Option("--no-submit", help="Stop after the paste, as stalled.")]
 ReceiptTimeout = Annotated[float | None, seconds("How long to wait for the receipt. [default: 20]")]
 WhenReady = Annotated[float, seconds("Hold the text for up to this long, until the pane can take it.")]
+Restart = Annotated[
+    bool, typer.Option("--restart", help="If the branch exists, save it and start again from Base.")
+]
 Runtime = Annotated[str | None, typer.Option(metavar="R", help="The agent CLI, in place of the role's.")]
 Socket = Annotated[str | None, typer.Option(metavar="PATH", help="The tmux server's socket.")]
 # Taken everywhere, so that a script can pass the same options to each command.

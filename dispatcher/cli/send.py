@@ -4,7 +4,7 @@ import typer
 
 from dispatcher.brief.load import read_source
 from dispatcher.cli import dispatches
-from dispatcher.cli.options import NoSubmit, ReceiptTimeout, Runtime, Socket, Wait, WhenReady
+from dispatcher.cli.options import NoSubmit, ReceiptTimeout, Restart, Runtime, Socket, Wait, WhenReady
 from dispatcher.cli.output import Json, findings_json, print_json, say_err, say_out, say_warnings
 from dispatcher.commands import send as sending
 from dispatcher.lifecycle.plan import Options
@@ -34,6 +34,7 @@ def command(
             "--fresh", help="Move the pane's worktree to the new branch, and clear its conversation."
         ),
     ] = False,
+    restart: Restart = False,
     receipt_timeout: ReceiptTimeout = None,
     when_ready: WhenReady = 0,
     socket: Socket = None,
@@ -42,7 +43,7 @@ def command(
     """Gate a brief, deliver it once, and watch its turn."""
     source = read_source(brief)
     if dry_run:
-        options = Options(pane, runtime, socket, fresh, override=override)
+        options = Options(pane, runtime, socket, fresh, override=override, restart=restart)
         _show_preview(sending.dry_run(source, options), as_json)
         return
 
@@ -56,6 +57,7 @@ def command(
         runtime=runtime,
         socket=socket,
         fresh=fresh,
+        restart=restart,
         submit=not no_submit,
         override=override,
         receipt_timeout=receipt_timeout,

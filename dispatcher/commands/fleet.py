@@ -38,7 +38,11 @@ class Fleet:
         return [brief.id for brief in self.briefs if brief.id and brief.id in live]
 
     def launch(
-        self, runtime: str | None = None, socket: str | None = None, tell: Tell = lambda _: None
+        self,
+        runtime: str | None = None,
+        socket: str | None = None,
+        tell: Tell = lambda _: None,
+        restart: bool = False,
     ) -> list[Dispatch]:
         """Send the briefs that are not live yet. The result has every brief, in the file's order."""
         with open_context(self.project.repo) as context:
@@ -46,7 +50,7 @@ class Fleet:
             claims.undo_every_stale(context)
             earlier = [self._as_sent(context, brief) for brief in self.briefs]
             missing = [brief for brief, sent in zip(self.briefs, earlier, strict=True) if not sent]
-            plans = self._plan(context, missing, Options(runtime=runtime, socket=socket))
+            plans = self._plan(context, missing, Options(runtime=runtime, socket=socket, restart=restart))
         for sent in earlier:
             if sent:
                 tell(sent)

@@ -31,6 +31,7 @@ def send(
     runtime: str | None = None,
     socket: str | None = None,
     fresh: bool = False,
+    restart: bool = False,
     submit: bool = True,
     override: str | None = None,
     receipt_timeout: float | None = None,
@@ -44,7 +45,7 @@ def send(
     Raises a `DispatchError` when nothing was sent; otherwise `state` tells how the turn stands.
     `on_sent` is called before the `wait` begins.
     """
-    options = Options(pane, runtime, socket, fresh, submit, override, receipt_timeout, when_ready)
+    options = Options(pane, runtime, socket, fresh, submit, override, receipt_timeout, when_ready, restart)
     source = as_source(Path(brief) if isinstance(brief, os.PathLike) else brief)
     project = Project.load(Path(cwd or "."))
     with open_context(project.repo) as context:

@@ -79,6 +79,8 @@ def _command_for_a_person(planned: Plan, saved_brief: str) -> str:
             words += [name, value]
     if options.fresh:
         words.append("--fresh")
+    if options.restart:
+        words.append("--restart")
     words += ["--override", str(options.override)]
     return f"cd {shlex.quote(str(planned.project.repo.here))} && {shlex.join(words)}"
 

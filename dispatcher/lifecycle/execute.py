@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from dispatcher.brief.load import Source
 from dispatcher.brief.text import with_owned_elsewhere
 from dispatcher.checks.worklog import Start, WorkLog
-from dispatcher.lifecycle import claims, fresh, launch, prepare, watchers
+from dispatcher.lifecycle import claims, fresh, launch, prepare, restart, watchers
 from dispatcher.lifecycle.admit import admit
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.fence_config import confirm_fence, note_agent
@@ -25,7 +25,6 @@ from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.deliver import Delivery
 from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.turns.submit import clear_conversation
-from dispatcher.workspace.branches import find_target
 
 
 @dataclass
@@ -58,6 +57,7 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
         marker = _marker_for(planned, overridden=admit(planned))
         # 3. Write the marker. Until the claim stands, any failure undoes all that it lists.
         with claims.claim(context, planned.project, planned.brief, marker) as claim:
+            saved = restart.restart_branch(context.repo, marker, planned.given_up)
             # 4. Check the pane, or make worktree and pane and launch the agent.
             readied = (
                 _ready_named_pane(planned, marker) if planned.pane else _launch(context, planned, marker)
@@ -76,7 +76,7 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
             # 8. Wait for the receipt.
             delivery.await_receipt()
             sent = conclude(context, delivery)
-    sent.warnings = (*_warnings(planned), *readied.warnings)
+    sent.warnings = (*_warnings(planned), *saved, *readied.warnings)
     confirm_fence(context.repo, marker, sent)
     return sent
 
@@ -104,14 +104,13 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         base=brief.base,
         base_commit=planned.base_commit,
         start_commit=planned.start_commit,
+        target=planned.target,
         overridden=overridden,
     )
     if brief.detached:
         marker.shared_paths = ()
     elif claim.footprint:
         marker.shared_paths = tuple(project.config.shared_paths)
-    # Before `--fresh` moves a worktree that Base may be read in.
-    marker.target = find_target(project.repo.here, brief.base, planned.base_commit)
     if planned.pane:
         marker.pane = planned.pane.listed.pane
     else:

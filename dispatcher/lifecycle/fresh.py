@@ -29,7 +29,7 @@ def check_movable(repo: Repo, worktree: Path, start: str | None) -> Status:
 
 
 def move_worktree(repo: Repo, marker: Marker) -> None:
-    """Put a clean worktree on the marker's branch, which starts at Base unless it exists."""
+    """Put a clean worktree on the marker's branch, which is made at its start commit unless it exists."""
     status = check_movable(repo, marker.worktree_path, marker.start_commit)
     assert marker.start_commit
     if not marker.branch:

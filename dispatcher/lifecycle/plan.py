@@ -10,12 +10,13 @@ from pathlib import Path
 from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import Source
-from dispatcher.lifecycle import claims, dependencies, fresh, named_pane, prepare
+from dispatcher.lifecycle import claims, dependencies, fresh, named_pane, prepare, start_point
 from dispatcher.lifecycle.choice import Choice, choose
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.named_pane import NamedPane
 from dispatcher.model.errors import BadInput, DispatchError, Finding
 from dispatcher.project import Project
+from dispatcher.workspace.branches import Branch, list_branches
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Options:
     override: str | None = None
     receipt_timeout: float | None = None
     when_ready: float = 0
+    restart: bool = False
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Plan:
     # Where it goes: to a pane that is there, or to an agent that will be launched.
     pane: NamedPane | None = None
     choice: Choice | None = None
+    target: str | None = None  # The full ref of the branch that the work is meant for.
+    given_up: list[str] = field(default_factory=list)  # The full refs that `--restart` is to save.
     launch_warnings: list[Finding] = field(default_factory=list)
     obstacle: DispatchError | None = None  # Why its worktree cannot be made, used or moved.
 
@@ -89,9 +93,11 @@ def plan_together(
     plans = _gate(context, project, briefs, options, pane)
     if not all(planned.may_go for planned in plans):
         return plans
+    branches = list_branches(project.repo.here)
     for planned in plans:
         _choose_runtime(planned)
         try:
+            _find_start(planned, branches)
             _check_worktree(planned)
         except DispatchError as error:
             planned.obstacle = error
@@ -101,6 +107,8 @@ def plan_together(
 def _check_options(options: Options) -> None:
     if options.fresh and options.pane is None:
         raise BadInput("--fresh reuses a pane; add --pane, or leave it out to launch a new agent")
+    if options.restart and options.pane is not None and not options.fresh:
+        raise BadInput("--restart with --pane has to move the pane's worktree; add --fresh")
     if options.override is not None and not options.override.strip():
         raise BadInput("--override needs a reason, which goes on the record")
 
@@ -126,6 +134,27 @@ def _choose_runtime(planned: Plan) -> None:
     if not planned.pane:
         planned.choice = choose(planned.brief.role, planned.options.runtime)
         planned.launch_warnings += [Finding("runtime", warning) for warning in planned.choice.warnings]
+
+
+def _find_start(planned: Plan, branches: dict[str, Branch]) -> None:
+    """Settle where the work starts. The gate knows only `Base`, and the branch may exist."""
+    if not planned.base_commit:
+        return
+    finder = start_point.Finder(planned.project.repo, branches, planned.brief, planned.base_commit)
+    branch = planned.brief.branch
+    if not branch:
+        found = finder.detached_at(planned.start_commit)
+    elif planned.options.restart:
+        found = finder.restarted(branch)
+    elif planned.moves_worktree or not (planned.worktree / ".git").exists():
+        found = finder.on_branch(branch)
+    else:
+        found = finder.in_place(branch)
+    planned.base_commit = found.base_commit
+    planned.start_commit = found.start_commit
+    planned.target = found.target
+    planned.given_up = found.given_up
+    planned.warnings += found.warnings
 
 
 def _check_worktree(planned: Plan) -> None:

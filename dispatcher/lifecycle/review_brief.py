@@ -10,6 +10,8 @@ from dispatcher.project import Project
 from dispatcher.store import marker_files
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git_maybe
+from dispatcher.workspace.branches import list_branches
+from dispatcher.workspace.history import Place, merge_base, target_tips
 from dispatcher.workspace.status import read_status
 
 
@@ -34,7 +36,7 @@ def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
     return {
         "ticket": brief.ticket or subject,
         "commit": commit,
-        "base": marker.base_commit,
+        "base": _base_of_work(repo, marker, commit),
         "spec": brief.get("spec"),
         "owner_intent": brief.get("owner_intent"),
         "dispatch_id": reviewer_id,
@@ -49,6 +51,17 @@ def _latest_commit(repo: Repo, marker: Marker) -> str | None:
         if tip:
             return tip
     return read_status(Path(marker.worktree)).head
+
+
+def _base_of_work(repo: Repo, marker: Marker, commit: str | None) -> str | None:
+    """Return the commit to diff against: `base_commit`, or a later one if the branch has caught up since."""
+    place = Place(marker.worktree_path, marker.branch, marker.target)
+    fork = merge_base(repo.main, commit, target_tips(place, list_branches(repo.main)))
+    has_landed = fork == commit
+    if not fork or not marker.base_commit or has_landed:
+        return marker.base_commit
+    is_later = git_maybe(repo.main, "merge-base", "--is-ancestor", marker.base_commit, fork) is not None
+    return fork if is_later else marker.base_commit
 
 
 def _free_id(repo: Repo, subject: str) -> str:

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 
-from dispatcher.lifecycle import placed, watchers
+from dispatcher.lifecycle import placed, restart, watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reactions.label import ID_OPTION, STATE_OPTION
 from dispatcher.model.errors import BadInput
@@ -114,5 +114,6 @@ def roll_back(context: Context, marker: Marker) -> list[str]:
                 marker.worktree_path, "checkout", "-q", "--no-overwrite-ignore", marker.moved_from, "--"
             )
         remove_branch(repo, marker)
+        restart.undo(repo, marker)
         free_claim(context, marker)
     return saved

@@ -57,6 +57,7 @@ class Marker:
     pane_dir_name: str | None = None  # Its folder under `panes/`, if we launched its agent.
     socket: str | None = None  # Where a pane that is still being made will be.
     moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
+    restarted_from: str | None = None  # The commit that `--restart` took the branch off.
     created: Created = field(default_factory=Created)
     worktree_is_ready: bool = True  # False while it may be half made.
     needs_adoption: bool = False  # An earlier release launched it: see `lifecycle/adoption.py`.

@@ -27,11 +27,31 @@ def list_branches(checkout: Path) -> dict[str, Branch]:
     return found
 
 
-def find_target(checkout: Path, base: str | None, base_commit: str | None) -> str | None:
+def short_name(ref: str) -> str:
+    """Return a branch's name as people write it: `main`, or `origin/main`."""
+    return ref.removeprefix(LOCAL if ref.startswith(LOCAL) else REMOTE)
+
+
+def on_remotes(checkout: Path, name: str, branches: dict[str, Branch]) -> list[str]:
+    """Return the full refs of the remote-tracking branches that have this name."""
+    found = []
+    for ref in branches:
+        if ref.startswith(REMOTE) and short_name(ref).endswith(f"/{name}"):
+            remote = short_name(ref).removesuffix(f"/{name}")
+            # `origin/old/t-1` is not `t-1`, unless a remote is called `origin/old`.
+            if "/" not in remote or remote in git_text(checkout, "remote").split("\n"):
+                found.append(ref)
+    return found
+
+
+def find_target(
+    checkout: Path, base: str | None, base_commit: str | None, branches: dict[str, Branch] | None = None
+) -> str | None:
     """Return the full ref of the branch that `Base` names, or else of one that holds that commit."""
     if not base or not base_commit:
         return None
-    branches = list_branches(checkout)
+    if branches is None:
+        branches = list_branches(checkout)
     for ref in (LOCAL + base, REMOTE + base, base):
         if ref in branches:
             return ref
