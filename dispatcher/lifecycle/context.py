@@ -16,6 +16,7 @@ from dispatcher.store.locks import Lock, is_locked, locked
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
 from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.turns.sight import check_in_sight
 
 # The `cwd=` of the Python API.
 Folder = str | os.PathLike[str] | None
@@ -45,6 +46,7 @@ class Context:
         if marker.needs_adoption:
             from dispatcher.lifecycle.adoption import adopt  # Needed once, after an upgrade.
 
+            check_in_sight(marker)
             adopt(self.repo, self.ledger, marker.id)
             recorder.reload_marker()
         return recorder
@@ -52,7 +54,8 @@ class Context:
     @contextlib.contextmanager
     def hold(self, dispatch: Ref) -> Iterator[TurnRecorder]:
         """Give the dispatch's recorder, with the lock that every command which changes it takes."""
-        self.recorder_of(dispatch)  # First, so that a wrong id leaves no lock file.
+        recorder = self.recorder_of(dispatch)  # First, so that a wrong id leaves no lock file.
+        check_in_sight(recorder.marker)
         with locked(self.repo, Lock.COMMAND.of(id_of(dispatch))):
             yield self.recorder_of(dispatch)
 

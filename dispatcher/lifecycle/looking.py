@@ -7,6 +7,7 @@ from dispatcher.lifecycle.reactions import run_pending
 from dispatcher.model.errors import BadInput
 from dispatcher.model.turn import Turn
 from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.turns.sight import is_out_of_sight
 
 
 def look(recorder: TurnRecorder, announce_stall: bool = False) -> Turn:
@@ -16,6 +17,8 @@ def look(recorder: TurnRecorder, announce_stall: bool = False) -> Turn:
 
 def react(recorder: TurnRecorder, turn: Turn) -> Turn:
     """Run what follows from a turn that was just recorded, and return the latest turn after that."""
+    if is_out_of_sight(recorder.marker):
+        return turn
     while True:
         run_pending(recorder)
         # A reaction may have changed the turn, as its verification does. It is then decided again.

@@ -19,6 +19,7 @@ from dispatcher.store.folders import log_error
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
+from dispatcher.turns import sight
 from dispatcher.turns.recorder import Closed, TurnRecorder
 from dispatcher.workspace.status import Status, status_if_readable
 
@@ -138,7 +139,7 @@ def look_and_report(context: Context, recorder: TurnRecorder, status: Status | N
         log = log_error(context.repo, f"looking at {recorder.marker.id}", error)
         detail = f"its state cannot be read; see {log}. `close --force` ends it"
         return report_marker(context.repo, recorder.marker, State.FAILED, detail)
-    dispatch.warnings = move_warnings(context.repo, recorder.marker)
+    dispatch.warnings = move_warnings(context.repo, recorder.marker) + sight.warnings(recorder.marker)
     return dispatch
 
 

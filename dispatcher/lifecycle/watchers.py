@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from dispatcher.model.turn import Turn
+from dispatcher.store import markers
 from dispatcher.store.folders import state_dir
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.locks import lock_path
@@ -14,6 +15,7 @@ from dispatcher.system import processes
 from dispatcher.system.files import try_lock
 from dispatcher.system.git import Repo
 from dispatcher.system.polling import poll
+from dispatcher.turns.sight import is_out_of_sight
 
 _EXIT_S = 5
 
@@ -37,6 +39,9 @@ def ensure(repo: Repo, ledger: Ledger, turn: Turn) -> None:
     """Start a watcher for a turn that needs one and has none, and note its pid in `turn`."""
     if turn.state.is_over:
         return
+    marker = markers.find(repo, turn.dispatch_id)
+    if marker and is_out_of_sight(marker):
+        return  # It would be as blind as we are, and keep out one that can see.
     # The watcher inherits this lock, so there is never a second one, even while it starts.
     with try_lock(_lock_path(repo, turn)) as descriptor:
         if descriptor is not None:

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from dispatcher.store.folders import state_dir
 from dispatcher.store.locks import locked
-from dispatcher.system.files import write_whole
+from dispatcher.system.files import sync, write_whole
 from dispatcher.system.git import Repo
 from dispatcher.system.json_files import JsonObject
 
@@ -66,7 +66,7 @@ def record(repo: Repo, event: str, dispatch_id: str | None, **facts: object) -> 
             line = _encode(event, {"id": dispatch_id, **facts}, previous)
             file.write(line + b"\n")
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         # A head that has gone from the log stays as it is, so that the loss stays visible.
         if _head_is_in_log(repo, previous):
             write_whole(_head_path(repo), digest(line).encode())

@@ -45,6 +45,7 @@ class Database:
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
         connection = sqlite3.connect(self.path, timeout=_BUSY_PATIENCE_S, isolation_level=None)
         connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA fullfsync = ON")  # Only macOS needs it.
         migrations.bring_up_to_date(self._repo, connection, self.path)
         return connection
 

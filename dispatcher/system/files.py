@@ -10,6 +10,15 @@ from pathlib import Path
 from dispatcher.system.polling import poll
 
 
+def sync(descriptor: int) -> None:
+    """Wait until a file is on the disk. On macOS, `fsync` takes it only as far as the drive's cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with contextlib.suppress(OSError):  # Not every file system has it.
+            fcntl.fcntl(descriptor, full_sync)
+            return
+    os.fsync(descriptor)
+
+
 def write_whole(path: Path, data: bytes, mode: int = 0o600, durable: bool = True) -> None:
     """Replace a file in one step. Unless it is `durable`, a power cut may empty it."""
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
@@ -18,7 +27,7 @@ def write_whole(path: Path, data: bytes, mode: int = 0o600, durable: bool = True
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 _ENDING_S = 3
 _SAME_START_S = 0.005
+# Linux gives this name to the machine's own pid namespace, at every boot.
+MACHINES_NAMESPACE = "pid:[4026531836]"
 
 
 @dataclass
@@ -29,23 +31,21 @@ class Process:
     """A process, known by its pid and its start. Markers store these fields.
 
     The start is kept on two clocks: setting the time moves `started` on Linux, and `uptime` on macOS.
+    So one of them always holds.
     """
 
     pid: int
     started: float
     uptime: float
+    namespace: str = ""  # The pid namespace in which it has this pid, if that is known.
 
     @classmethod
     def of(cls, pid: int) -> "Process | None":
         """Return the process that has this pid now, or None if none is running."""
-        try:
-            process = psutil.Process(pid)
-            started = process.create_time()
-            if process.status() == psutil.STATUS_ZOMBIE:
-                return None
-        except psutil.Error:
+        started = _ask(pid, _start_if_running, None)
+        if started is None:
             return None
-        return cls(pid, started, started - psutil.boot_time())
+        return cls(pid, started, started - psutil.boot_time(), our_namespace())
 
     def is_alive(self) -> bool:
         now = Process.of(self.pid)
@@ -60,12 +60,41 @@ class Process:
         return self.started
 
 
+def _start_if_running(process: psutil.Process) -> float | None:
+    if process.status() == psutil.STATUS_ZOMBIE:
+        return None
+    if psutil.MACOS:
+        # The kernel's own figure, which never changes. `create_time` shifts it when the clock is corrected.
+        _, started = process._ident  # type: ignore[attr-defined]
+        return float(started)
+    return process.create_time()
+
+
+def our_namespace() -> str:
+    """Return the name of our pid namespace, or "" on a system that has none."""
+    try:
+        return os.readlink("/proc/self/ns/pid")
+    except OSError:
+        return ""
+
+
 def _ask(pid: int, question: Callable[[psutil.Process], T], otherwise: T) -> T:
     """Return psutil's answer about a process, or `otherwise` if it has ended or is not ours to read."""
     try:
         return question(psutil.Process(pid))
-    except psutil.Error:
+    except (psutil.Error, OSError, SystemError):  # macOS raises the last two for a process that is exiting.
         return otherwise
+
+
+def running(matches: Callable[[Sequence[str]], bool]) -> Iterator[int]:
+    """Yield each process whose arguments match."""
+    for pid in psutil.pids():
+        if matches(argv(pid)):
+            yield pid
+
+
+def open_files(pid: int) -> list[Path]:
+    return _ask(pid, lambda process: [Path(file.path) for file in process.open_files()], [])
 
 
 def argv(pid: int) -> list[str]:
@@ -115,9 +144,9 @@ def family(pid: int) -> Iterator[int]:
     """Yield `pid`, then its descendants, nearest first. The costly search is made only if they are read."""
     yield pid
     children = defaultdict(list)
-    with contextlib.suppress(psutil.Error):
-        for child in psutil.Process(pid).children(recursive=True):
-            children[_parent(child.pid)].append(child.pid)
+    descendants: list[psutil.Process] = _ask(pid, lambda process: process.children(recursive=True), [])
+    for child in descendants:
+        children[_parent(child.pid)].append(child.pid)
     queue = deque(children[pid])
     while queue:
         descendant = queue.popleft()

@@ -22,6 +22,9 @@ _ANSWER_S = 30
 _WINDOW_ATTEMPTS = 3
 _NOT_INSTALLED = "tmux is not installed; install it (3.2a or later) and run this again"
 _NEW_SESSION_SIZE = ("-x", "160", "-y", "48")
+# In a smaller window, an agent hides its composer or a part of its dialogs.
+FEWEST_ROWS = 20
+_FEWEST_COLUMNS = 60
 # Free text comes last or has no tabs: tmux escapes them in names and commands.
 _LISTED = (
     "socket_path",
@@ -171,6 +174,20 @@ class Pane:
         with contextlib.suppress(BadInput):
             _run(self.socket, "if-shell", "-F", is_same_server, " ; ".join(commands))
 
+    def make_room(self) -> bool:
+        """Enlarge the window if a small client has shrunk it, and return whether that was done.
+
+        A size that someone chose with `resize-window` stays.
+        """
+        facts = "#{window_width} #{window_height} #{window-size}"
+        with contextlib.suppress(TmuxError, ValueError):  # The pane may be gone.
+            columns, rows, sizing = _run(self.socket, "display-message", "-t", self.id, "-p", facts).split()
+            is_small = int(columns) < _FEWEST_COLUMNS or int(rows) < FEWEST_ROWS
+            if is_small and sizing != "manual":
+                _run(self.socket, "resize-window", "-t", self.id, *_NEW_SESSION_SIZE)
+                return True
+        return False
+
     def kill(self) -> None:
         """Kill this very pane, and never a later one that has its id."""
         import libtmux  # Slow to import, and only a teardown needs it.
@@ -300,11 +317,15 @@ def open_window(socket: str | None, session: str, name: str, command: Sequence[s
         raise BadInput(f"the folder of the socket {socket} does not exist; make it, or name another socket")
     window = ["-d", "-n", name, "-P", "-F", _FORMAT, *command]
     # With -E, `update-environment` copies nothing of ours into the session.
-    in_new_session = ["new-session", "-E", "-s", session, *_NEW_SESSION_SIZE]
-    in_existing_session = ["new-window", "-t", f"={session}:"]
+    new_session = ["new-session", "-E", "-s", session, *_NEW_SESSION_SIZE, *window]
+    # In the same call, or `destroy-unattached` would end the session as soon as that returns.
+    keep_session = ["set-option", "-t", f"={session}:", "destroy-unattached", "off"]
+    in_new_session = _chain(new_session, keep_session)
+    in_existing_session = ["new-window", "-t", f"={session}:", *window]
     for where in [in_existing_session, in_new_session] * _WINDOW_ATTEMPTS:
         try:
-            if opened := _listed(socket, *where, *window, env=env):
+            if opened := _listed(socket, *where, env=env):
+                opened[0].pane.make_room()
                 return opened[0].pane
             cause = TmuxError("check that its socket's folder can be written")
         except TmuxError as error:

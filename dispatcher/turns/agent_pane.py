@@ -18,7 +18,7 @@ from dispatcher.system import processes
 from dispatcher.system.git import Repo
 from dispatcher.system.processes import Process
 from dispatcher.system.screen import Screen
-from dispatcher.system.tmux import Listed, Pane
+from dispatcher.system.tmux import FEWEST_ROWS, Listed, Pane
 
 _START_UP_S = 30
 _FRAME_S = 0.3
@@ -154,6 +154,8 @@ class AgentPane:
     def composer(self, cursor: Cursor) -> Composer:
         """Return the composer. Raises unless the agent is at rest, with no dialog."""
         screen = self.whole_frame()
+        if self.pane_dir and len(screen.rows) < FEWEST_ROWS and self.pane.make_room():
+            raise Starting(f"{self} is redrawing its window, which was too small; try again")
         view = self.runtime.view(screen)
         activity = self.activity(cursor, screen)
         if not self.process.is_alive():

@@ -20,6 +20,7 @@ from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.news import News
 from dispatcher.turns.observation import Observation
 from dispatcher.turns.observe import nothing_new, observe
+from dispatcher.turns.sight import is_out_of_sight
 from dispatcher.turns.step import Outcome, step
 
 
@@ -66,6 +67,11 @@ class TurnRecorder:
             assert turn, "only a dispatch that has a turn is observed"
             # After the turn, since `resume` writes the turn first and the marker second.
             self.reload_marker()
+            if is_out_of_sight(self.marker):
+                # A look that cannot see records nothing. The turn's watcher does, from outside.
+                self.news.note_look([marker_files.path_of(self.repo, self.marker.id)])
+                self.outcome = Outcome(turn)
+                return turn
             seen = self._observe(turn)
             outcome = step(turn, seen, announce_stall)
             if outcome.turn.state is State.GONE:
