@@ -20,6 +20,7 @@ class Choice:
     model: str | None = None
     effort: str | None = None
     args: Sequence[str] = ()
+    allow_commits: bool = False
     warnings: list[str] = field(default_factory=list)
 
 
@@ -38,11 +39,12 @@ def choose(role: Role | None, asked: str | None) -> Choice:
             choice.model = settings.model
             choice.effort = settings.effort
             choice.args = settings.args
+            choice.allow_commits = role.allow_commits
         if runtime is not first:
             choice.warnings.append(
                 f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"
             )
-        choice.warnings += runtime.launcher.cautions(choice.args)
+        choice.warnings += runtime.launcher.cautions(choice.args, choice.allow_commits)
         return choice
     raise BadInput(
         f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"

@@ -45,7 +45,9 @@ def start_agent(
     worktree = marker.worktree_path
     hook = entry.command(str(folder))
     command = choice.runtime.launcher.command(
-        Launch(worktree, folder, hook, choice.model, choice.effort, choice.args, session)
+        Launch(
+            worktree, folder, hook, choice.model, choice.effort, choice.args, session, choice.allow_commits
+        )
     )
     placed.note(folder, worktree, command.placed)
     note_own_files(folder, command.own_files)

@@ -27,6 +27,7 @@ _KEYS = (
     "isolation",
     "detached",
     "claims_ticket",
+    "allow_commits",
     "required",
     "snippets",
 )
@@ -52,6 +53,7 @@ class Role(NamedTuple):
     isolation: str = "worktree"
     detached: bool = False
     claims_ticket: bool = False
+    allow_commits: bool = False
     required: tuple[str, ...] = ()
     snippets: tuple[str, ...] = ()
     contract: str = ""
@@ -165,6 +167,7 @@ def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
         isolation=settings.choice("isolation", ("worktree", "none"), below.isolation),
         detached=settings.flag("detached", below.detached),
         claims_ticket=settings.flag("claims_ticket", below.claims_ticket),
+        allow_commits=settings.flag("allow_commits", below.allow_commits),
         required=settings.field_names("required", below.required),
         snippets=snippets,
         contract=file.contract or below.contract,

@@ -39,6 +39,7 @@ class Launch(NamedTuple):
     effort: str | None = None
     args: Sequence[str] = ()
     resume: str | None = None
+    allow_commits: bool = False  # A sandbox that blocks `git commit` is to be opened that far.
 
 
 @dataclass

@@ -23,10 +23,9 @@ _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "sequencer": "cherry-pick",
 }
+# The ref that names the commit which each of these operations is applying.
+_PICKS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # A snapshot is ours: the user's hooks are not for it, and no check on line ends may stop it.
 _QUIET = {
     "core.hooksPath": os.devnull,
@@ -277,9 +276,13 @@ def _unfinished(worktree: Path, status: Status) -> str | None:
     for name, operation in _OPERATIONS.items():
         if os.path.exists(folder / name):
             return operation
-    if os.path.isdir(folder / "reftable"):  # There, these two are no files.
-        for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
-            if git_maybe(worktree, "rev-parse", "--quiet", "--verify", name):
-                return _OPERATIONS[name]
+    # In a sandbox, git cannot lock `packed-refs`, so these refs outlast a finished pick or rebase.
+    # The message that waits for the commit does not.
+    if os.path.exists(folder / "MERGE_MSG"):
+        for ref, operation in _PICKS.items():
+            if git_maybe(worktree, "rev-parse", "--quiet", "--verify", ref):
+                return operation
+    if os.path.exists(folder / "sequencer"):
+        return "cherry-pick"
     # `merge --squash` and `stash pop` leave conflicts, and no other trace.
     return "merge" if status.conflicts else None

@@ -96,19 +96,23 @@ def test_in_process_pane_on_a_terminal_that_tells_its_colours(world):
     world.await_state(ID, "done")
 
 
-def test_the_sandbox_stays_until_the_printed_setting_lifts_it(world):
-    # The sandbox leaves /tmp open, where a test's repository is and a person's is not.
+def close_tmp(world, trusted=True):
+    """The sandbox leaves /tmp open, where a test's repository is and a person's is not."""
     closed = [f"sandbox_workspace_write.exclude_{what} = true" for what in ("slash_tmp", "tmpdir_env_var")]
-    world.agent.settings(world, "\n".join(closed))
-    world.role("builder", args=[])
+    world.agent.settings(world, "\n".join(closed), trusted)
+
+
+def test_the_sandbox_blocks_a_commit_until_the_printed_setting_allows_it(world):
+    close_tmp(world)
+    world.role("builder", allow_commits=False)
     commit = Shell("git commit -q --allow-empty -m Retry")
     world.model.script(commit)
     sandboxed = world.json("send", world.ticket(), "--wait")
     (warning,) = sandboxed["warnings"]
-    assert "blocks `git commit` and tmux" in warning
+    assert "allow_commits: true" in warning
     assert sandboxed["commits"] == 0
     assert re.search("Read-only file system|Operation not permitted", world.model.tool_results[-1])
-    assert "blocks `git commit` and tmux" in world.run("doctor", code=None).stdout
+    assert "allow_commits: true" in world.run("doctor", code=None).stdout
 
     ticket = world.ticket("T-3")
     for options in ("", f"--pane {sandboxed['pane']}"):
@@ -118,10 +122,85 @@ def test_the_sandbox_stays_until_the_printed_setting_lifts_it(world):
         assert "--sandbox danger-full-access" in world.model.tool_results[-1]
     assert world.markers() == [ID]
 
-    world.role("builder", args=[], **yaml.safe_load(re.search("`(runtimes: .*?)`", warning)[1]))
+    world.role("builder", **yaml.safe_load(re.search("`(allow_commits: .*?)`", warning)[1]))
     world.model.script(commit)
     lifted = world.json("send", world.ticket("T-2"), "--wait")
     assert (lifted["commits"], lifted["warnings"]) == (1, [])
+
+    world.model.script(Shell(f"cd {world.repo}; touch mine .git/mine .git/refs/tags/mine"))
+    world.run("say", "builder-t-2", "reach further", "--wait")
+    assert list(world.repo.rglob("mine")) == []
+
+
+def test_a_sandboxed_builder_resolves_conflicts_with_its_base_before_and_after_a_resume(world):
+    def resolve(start, finish):
+        world.write(world.repo / "src/t-1.py", f"before {start}\n")
+        world.git("add", "src")
+        world.git("commit", "-qm", "Theirs")
+        world.model.script(Shell(f"git {start} main"))
+        assert f"a {start} is unfinished" in world.json("say", ID, "Update.", "--wait", code=5)["detail"]
+        world.model.script(Shell(f"echo {start} > src/t-1.py && git add src && GIT_EDITOR=true {finish}"))
+        assert world.json("say", ID, "Resolve it.", "--wait")["state"] == "done"
+        assert world.git("rev-list", "t-1..main") == ""
+        assert world.git("show", "t-1:src/t-1.py") == start
+
+    close_tmp(world)
+    world.model.script(Shell("echo mine > src/t-1.py && git add src && git commit -qm Mine"))
+    world.run("send", world.ticket(), "--wait")
+    advice = re.search(r"`(rm .*?)`", json.dumps(world.model.requests[0].body))[1].replace("\\", "")
+    resolve("rebase", "git rebase --continue")
+
+    world.kill_tmux()
+    world.await_state(ID, "gone")
+    world.role("builder", args=["--sandbox", "workspace-write"])
+    world.run("resume", ID)
+    world.model.script(Shell(advice))
+    world.run("say", ID, "Tidy up.", "--wait")
+    resolve("merge", "git commit")
+    world.run("close", ID)
+
+
+def test_a_newer_release_holds_no_launch_up(world):
+    world.agent.has_seen_release(world, "99.0.0")
+    world.see(world.window(["codex", "--no-daemon"], world.repo), "99.0.0")
+    assert world.json("send", world.ticket(), "--wait")["state"] == "done"
+
+
+def test_under_a_shim_that_has_its_name_and_stays_as_its_parent(world):
+    link = world.bin / "codex"
+    script = f'#!/bin/bash\nexec -a codex bash -c \'"$0" "$@"; exit\' {link.readlink()} "$@"\n'
+    link.unlink()
+    world.write(link, script).chmod(0o755)
+    client = world.start_agent("t-2")
+    assert world.json("send", world.ticket(), "--wait")["state"] == "done"
+    assert world.json("say", ID, "/clear", "--wait")["state"] == "done"
+    assert world.json("say", ID, "anew", "--wait")["state"] == "done"
+    assert world.json("send", world.brief("T-2"), "--pane", client, "--wait")["state"] == "done"
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_a_projects_own_skills_settings_and_hooks_cost_neither_our_skills_nor_the_fence(world, is_tracked):
+    skill = "---\nname: deploy\ndescription: Ships it.\n---\nShip (marker 4711).\n"
+    world.write(world.repo / ".agents/skills/deploy/SKILL.md", skill)
+    ran, config = world.root / "ran", world.repo / ".codex/config.toml"
+    hook, trust = own_hooks(world, True, pre_tool_use=f"touch {ran}").split("\n")
+    world.write(config, f'developer_instructions = "Be brief (marker 4712)."\n{hook}\n')
+    world.agent.settings(world, trust.replace(str(world.home), str(world.repo)))
+    if is_tracked:
+        world.git("add", ".agents", ".codex")
+        world.git("commit", "-qm", "Set Codex up")
+    else:
+        world.config(setup=f"cp -R {world.repo}/.agents {world.repo}/.codex .")
+    world.model.script(Write("elsewhere.py"))
+    done = world.json("send", world.ticket(), "--wait")
+    assert (done["state"], done["fenced"], done["dirty"]) == ("done", True, False)
+    assert "outside your footprint" in world.model.tool_results[-1]
+    assert ran.exists()
+    request = world.model.requests[0]
+    assert world.agent.ran_skill(request, "implement")
+    assert "marker 4712" in json.dumps(request.body)
+    world.run("say", ID, "use $deploy now", "--wait")
+    assert "marker 4711" in json.dumps(world.model.requests[-1].body)
 
 
 def own_hooks(world, trusted, **commands):
@@ -158,12 +237,14 @@ def test_the_users_hooks_run_beside_the_fence_and_gain_no_trust_from_it(world):
 
 
 def test_a_launch_waits_for_a_person_at_trust_and_login(world):
-    world.agent.settings(world, trusted=False)
+    close_tmp(world, trusted=False)
+    world.model.script(Shell("git commit -q --allow-empty -m Retry"))
     stalled = world.json("send", world.ticket(), code=4)
     assert "trust dialog" in stalled["detail"]
     assert world.model.requests == []
     world.press(stalled["pane"], "Enter")
-    assert world.json("resubmit", ID, "--wait", "--when-ready", 30)["state"] == "done"
+    done = world.json("resubmit", ID, "--wait", "--when-ready", 30)
+    assert (done["state"], done["commits"]) == ("done", 1)
 
     world.role("builder", args=["-c", "model_provider=openai"])
     assert "login dialog" in world.json("send", world.ticket("T-2"), code=4)["detail"]

@@ -151,6 +151,8 @@ class World:
 
     def role(self, name, **keys):
         keys = {"runtime": self.agent.name, "args": list(self.agent.role_args), **keys}
+        if self.agent.is_sandboxed:
+            keys.setdefault("allow_commits", True)
         self.write(self.repo / f".dispatch/roles/{name}.md", f"---\n{yaml.safe_dump(keys)}---\n")
 
     def config(self, **keys):

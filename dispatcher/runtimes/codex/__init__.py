@@ -14,7 +14,7 @@ _PATCHED_PATH = r"(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (
 
 
 def is_process(argv: Sequence[str]) -> bool:
-    """Whether this is the native program, which holds the files, and not npm's launcher above it."""
+    """Whether this is the native program, or a shim of its name. npm's launcher is neither."""
     name = os.path.basename(argv[0]) if argv else ""
     return name == "codex" or name.startswith(("codex-x86_64-", "codex-aarch64-"))
 

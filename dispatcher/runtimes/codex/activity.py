@@ -16,7 +16,7 @@ from dispatcher.runtimes.codex.screen import (
     status_notes,
     title_spins,
 )
-from dispatcher.runtimes.codex.threads import has_busy_subagent, held_by
+from dispatcher.runtimes.codex.threads import has_busy_subagent, own_runner
 from dispatcher.runtimes.values import Activity, Agent, Doing
 from dispatcher.system.processes import Process
 from dispatcher.system.screen import Screen
@@ -86,4 +86,4 @@ def _is_starting(agent: Agent, cursor: CodexCursor, screen: Screen) -> bool:
         return False
     if has_bare_footer(screen):
         return True
-    return cursor.in_process and not held_by(agent.pid)
+    return cursor.in_process and not own_runner(agent)

@@ -10,7 +10,7 @@ from dispatcher.runtimes.codex.rollout import Header, Opening, header_of, openin
 from dispatcher.runtimes.codex.threads import Runner, codex_pids, is_server, rollout_of, runner_of
 from dispatcher.runtimes.values import Agent, Encoded
 from dispatcher.system.json_files import size_of
-from dispatcher.system.processes import Process
+from dispatcher.system.processes import Process, lineage
 
 
 def follow(agent: Agent, cursor: CodexCursor, awaited: Encoded | None) -> None:
@@ -43,7 +43,7 @@ class _Search:
     @property
     def is_shared(self) -> bool:
         """Whether the runner may have other panes' threads too."""
-        return self.runner.pid != self.agent.pid
+        return self.runner.is_shared
 
     def our_next_turn(self, thread: str, rollout: str) -> Opening | None:
         """Return this pane's first unread turn in a thread. Other panes' turns are noted as passed."""
@@ -90,7 +90,7 @@ class _Search:
     def _has_neighbour(self) -> bool:
         """Whether another pane's Codex works in our folder."""
         for pid in codex_pids():
-            if pid == self.agent.pid or is_server(pid):
+            if self.agent.pid in lineage(pid) or is_server(pid):
                 continue
             if self._is_our_folder(working_folder(pid)):
                 return True

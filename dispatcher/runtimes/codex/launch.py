@@ -8,18 +8,28 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from dispatcher.runtimes.codex import settings
-from dispatcher.runtimes.codex.options import values_of
+from dispatcher.runtimes.codex import sandbox, settings
+from dispatcher.runtimes.codex.sandbox import Sandbox
 from dispatcher.runtimes.codex.settings import Settings
 from dispatcher.runtimes.codex.skills import installed_skills
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Command, Launch
 from dispatcher.system import bundle
 
-_SANDBOXED = (
-    "Codex's sandbox blocks `git commit` and tmux, so the agent has to ask a person for each. To lift the "
-    "sandbox, put `runtimes: {codex: {args: [--sandbox, danger-full-access]}}` in the front matter of "
-    ".dispatch/roles/ROLE.md"
+_CANNOT_COMMIT = (
+    "Codex's sandbox blocks `git commit`, so the agent has to ask a person for each. To let it commit, on "
+    "any branch, put `allow_commits: true` in the front matter of .dispatch/roles/ROLE.md"
+)
+_READ_ONLY = (
+    "Codex's sandbox is read-only, so `allow_commits` has no effect. To let the agent write, put "
+    "`runtimes: {codex: {args: [--sandbox, workspace-write]}}` in the front matter of .dispatch/roles/ROLE.md"
+)
+_HOW_TO_USE_GIT = (
+    "Your sandbox lets you run `git add`, `git commit` and `git merge` in this worktree. git cannot delete a "
+    "ref here, so it may print an error about packed-refs.lock and still succeed. To take in your base, or "
+    "to resolve a conflict with it, merge the base into your branch and commit. Avoid rebase and "
+    "cherry-pick: after either, git goes on saying that you are cherry-picking, until you run "
+    '`rm "$(git rev-parse --git-path CHERRY_PICK_HEAD)"`.'
 )
 # The events at which our hook runs: their names in the settings, and in the record of what is trusted.
 _HOOK_EVENTS = {"SessionStart": "session_start", "PreToolUse": "pre_tool_use"}
@@ -35,24 +45,36 @@ class CodexLauncher(Launcher):
         if launch.effort:
             ours["model_reasoning_effort"] = launch.effort
         args += settings.as_arguments(ours)
+        # Once it has seen a newer release, it would start with a dialog that offers it.
+        args += settings.as_arguments({"check_for_update_on_startup": False})
+        args += _commit_arguments(launch)
         if launch.model:
             args += ["--model", launch.model]
         if launch.resume:
             args = ["resume", launch.resume, *args]
         return Command(args, placed=_offer_skills(launch.worktree))
 
-    def cautions(self, args: Sequence[str]) -> Sequence[str]:
-        return [_SANDBOXED] if _is_sandboxed(args) else []
+    def cautions(self, args: Sequence[str], allow_commits: bool) -> Sequence[str]:
+        kind = sandbox.in_effect(args, Path.cwd())
+        if kind is Sandbox.NONE:
+            return []
+        if not allow_commits:
+            return [_CANNOT_COMMIT]
+        return [_READ_ONLY] if kind is Sandbox.READ_ONLY else []
 
 
-def _is_sandboxed(args: Sequence[str]) -> bool:
-    if "--dangerously-bypass-approvals-and-sandbox" in args or "--yolo" in args:
-        return False
-    configured = settings.in_effect(args, Path.cwd())
-    mode = configured.get("default_permissions") or configured.get("sandbox_mode")
-    if chosen := values_of(args, "--sandbox", "-s"):
-        mode = chosen[-1]
-    return mode not in ("danger-full-access", ":danger-full-access")
+def _commit_arguments(launch: Launch) -> list[str]:
+    """Return the arguments that let a sandboxed agent commit, if its role allows that."""
+    if not launch.allow_commits or sandbox.in_effect(launch.args, launch.worktree) is not Sandbox.WORKSPACE:
+        return []
+    folders = sandbox.folders_for_commits(launch.worktree)
+    if not folders:
+        return []
+    args = sandbox.arguments_to_open(folders, launch.args, launch.worktree)
+    # This setting replaces the user's own, so it repeats that.
+    theirs = settings.in_effect(launch.args, launch.worktree).get("developer_instructions", "")
+    instructions = f"{theirs}\n\n{_HOW_TO_USE_GIT}".lstrip()
+    return args + settings.as_arguments({"developer_instructions": instructions})
 
 
 def _fence_settings(fence: str, of_role: Settings) -> Settings:
@@ -73,17 +95,23 @@ def _fence_settings(fence: str, of_role: Settings) -> Settings:
     return ours
 
 
+def _folder_for_skills(worktree: Path) -> Path:
+    """Return the folder that an earlier launch made, or else one whose name the project does not use."""
+    folder = worktree / ".agents/skills/dispatch-ticket"
+    while os.path.lexists(folder) and not (folder / bundle.PLUGIN).is_symlink():
+        folder = folder.with_name(f"{folder.name}_")
+    return folder
+
+
 def _offer_skills(worktree: Path) -> list[Path]:
     """Link our skills into the worktree, where git ignores them, and return the files made.
 
     Codex has no option that names a folder of skills.
     """
-    folder = worktree / ".agents/skills/dispatch-ticket"
+    folder = _folder_for_skills(worktree)
     link = folder / bundle.PLUGIN
     ignore = folder / ".gitignore"
     if not folder.resolve().is_relative_to(worktree.resolve()):
-        return []
-    if folder.exists() and not link.is_symlink():  # It is the project's own.
         return []
 
     # What an earlier launch left goes first, so that it is not taken for a person's copy.

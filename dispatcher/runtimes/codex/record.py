@@ -13,7 +13,7 @@ from dispatcher.runtimes.codex.folders import codex_home, working_folder
 from dispatcher.runtimes.codex.following import follow
 from dispatcher.runtimes.codex.input import INPUT, skill_of
 from dispatcher.runtimes.codex.rollout import SkillRun, lines_of, skill_run
-from dispatcher.runtimes.codex.threads import codex_pids, held_by, rollout_of, runner_of
+from dispatcher.runtimes.codex.threads import codex_pids, held_by, own_runner, rollout_of, runner_of
 from dispatcher.runtimes.protocol import Record
 from dispatcher.runtimes.values import Activity, Agent, Encoded
 from dispatcher.system import processes
@@ -30,7 +30,7 @@ class CodexRecord(Record[CodexCursor]):
             folder=str(working_folder(agent.pid)),
             marked_at=time.time(),
             # We launch it with `--no-daemon`.
-            in_process=bool(agent.pane_dir or held_by(agent.pid)),
+            in_process=bool(agent.pane_dir or own_runner(agent)),
         )
         for thread in runner_of(agent, cursor).threads:
             rollout = rollout_of(cursor.home, thread)

@@ -15,8 +15,8 @@ from dispatcher.runtimes.codex.options import values_of
 Settings = dict[str, Any]
 
 
-def in_effect(args: Sequence[str], folder: Path) -> Settings:
-    """Return the settings of a Codex that we start in `folder`."""
+def in_effect(args: Sequence[str], folder: Path | None) -> Settings:
+    """Return the settings of a Codex that we start in `folder`. With None, no project's settings count."""
     settings: Settings = {}
     for file in _files(args, folder):
         with contextlib.suppress(OSError, UnicodeError):
@@ -46,12 +46,14 @@ def as_arguments(settings: Settings) -> list[str]:
     return args
 
 
-def _files(args: Sequence[str], folder: Path) -> list[Path]:
+def _files(args: Sequence[str], folder: Path | None) -> list[Path]:
     """Return the files of settings. A later one overrides an earlier one."""
     home = codex_home(os.environ)
     files = [Path("/etc/codex/config.toml"), home / "config.toml"]
     for profile in values_of(args, "--profile", "-p"):
         files.append(home / f"{profile}.config.toml")
+    if not folder:
+        return files
     for each in reversed(up_to_checkout(folder)):
         files.append(each / ".codex/config.toml")
     return files

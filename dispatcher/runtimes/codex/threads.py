@@ -24,6 +24,7 @@ class Runner:
 
     pid: int
     threads: set[str]
+    is_shared: bool = False  # It is a daemon.
 
 
 def codex_pids() -> Iterator[int]:
@@ -51,18 +52,35 @@ def held_by(pid: int) -> set[str]:
     return threads
 
 
+def own_runner(agent: Agent) -> Runner | None:
+    """Return the process in the agent's pane that runs threads, if one does.
+
+    The agent's pid may be that of a shim, such as Volta's, which has Codex's name and stays as its parent.
+    """
+    for pid in processes.family(agent.pid):
+        if pid != agent.pid and not is_process(processes.argv(pid)):
+            continue
+        if is_server(pid):  # The pane is its client. What runs below it is not the pane's.
+            return None
+        if threads := held_by(pid):
+            return Runner(pid, threads)
+    return None
+
+
 def runner_of(agent: Agent, cursor: CodexCursor) -> Runner:
     """Return the process that runs the agent's turns. Its pid is 0 if there is none."""
-    threads = held_by(agent.pid)
-    if threads or cursor.in_process:
-        return Runner(agent.pid, threads)
-    return _shared_daemon(cursor.home) or _server_started_by_hand(cursor.home) or Runner(0, set())
+    if runner := own_runner(agent):
+        return runner
+    if cursor.in_process:
+        return Runner(agent.pid, set())
+    daemon = _shared_daemon(cursor.home) or _server_started_by_hand(cursor.home)
+    return daemon or Runner(0, set(), is_shared=True)
 
 
 def _shared_daemon(home: str) -> Runner | None:
     pid = read_object(Path(home, "app-server-daemon/daemon.pid")).get("pid")
     if pid and (threads := held_by(pid)):
-        return Runner(pid, threads)
+        return Runner(pid, threads, is_shared=True)
     return None
 
 
@@ -72,7 +90,7 @@ def _server_started_by_hand(home: str) -> Runner | None:
             continue
         threads = held_by(pid)
         if any(Path(home, _LOCKS, f"{thread}.lock").exists() for thread in threads):
-            return Runner(pid, threads)
+            return Runner(pid, threads, is_shared=True)
     return None
 
 

@@ -14,6 +14,8 @@ class AgentRig(ABC):
     name: str
     # Arguments that the role passes at launch so that tools run unasked, `Shell(ask=True)` apart.
     role_args: tuple[str, ...] = ()
+    # Whether the role needs `allow_commits`.
+    is_sandboxed = False
     # Whether a launched agent has the fence.
     fenced = True
 

@@ -1,6 +1,8 @@
 import json
 import uuid
+from datetime import UTC, datetime
 
+from dispatcher.runtimes.codex import RUNTIME
 from dispatcher.system.bundle import SKILLS
 from rig.agents.base import AgentRig, event_stream
 from rig.model import CutOff, Refuse, Request, Say, Shell, Tool, Write
@@ -11,7 +13,7 @@ MODEL = "gpt-6.2-sol"
 
 class Codex(AgentRig):
     name = "codex"
-    role_args = ("--sandbox", "danger-full-access", "--ask-for-approval", "on-request")
+    is_sandboxed = True
 
     def configure(self, world):
         world.env["STUB_KEY"] = "dummy-key-for-the-stub-model"
@@ -21,16 +23,22 @@ class Codex(AgentRig):
         temporary.mkdir(exist_ok=True)
         world.env["TMPDIR"] = str(temporary)
         self.settings(world)
+        self.has_seen_release(world, RUNTIME.tested_version)
         rule = 'prefix_rule(pattern=["env", "ASK=1"], decision="prompt")\n'
         world.write(world.home / ".codex/rules/default.rules", rule)
 
+    def has_seen_release(self, world, version):
+        """Store the result of a check for updates, so recent that Codex makes no other."""
+        seen = {"latest_version": version, "last_checked_at": datetime.now(UTC).isoformat()}
+        world.write(world.home / ".codex/version.json", json.dumps(seen))
+
     def settings(self, world, more="", trusted=True, plugins=False):
+        """Codex's defaults, but for the stub model, no retries, and nothing that calls another host."""
         world.write(
             world.home / ".codex/config.toml",
             f"""\
 model = "{MODEL}"
 model_provider = "stub"
-check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = {json.dumps(plugins)}
 features.daemon_updates = false
@@ -52,7 +60,7 @@ stream_max_retries = 0
         if not installed.exists():
             installed.parent.mkdir(parents=True, exist_ok=True)
             installed.symlink_to(SKILLS / "skills")
-        return ["codex", *self.role_args]
+        return ["codex"]
 
     def is_ready(self, screen):
         return "› Ask Codex" in screen and MODEL in screen.rpartition("› Ask Codex")[2].lower()

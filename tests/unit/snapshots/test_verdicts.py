@@ -92,6 +92,18 @@ def test_an_unfinished_operation_is_incomplete(job, start, name):
     assert job.work_on("git rebase --abort || git reset -q --hard") == ""
 
 
+@pytest.mark.parametrize("operation", ["rebase", "cherry-pick"])
+def test_an_operation_that_could_not_delete_its_refs_ends_with_its_commit(job, operation):
+    job.send()
+    job.work_on(f"echo mine > src/app.py && {COMMIT}")
+    job.on_main(f"echo theirs > src/app.py && {THEIRS}")
+    # As in a sandbox, git cannot take this lock.
+    job.on_main("git config core.packedRefsTimeout 0 && touch .git/packed-refs.lock")
+    resolve = f"! git {operation} main && echo both > src/app.py && git add src"
+    assert f"a {operation} is unfinished" in job.work_on(resolve)
+    assert job.work_on(f"GIT_EDITOR=true git {operation} --continue") == ""
+
+
 def test_what_changed_between_turns_is_not_the_agents(job):
     job.send()
     job.work_on("true")
