@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -30,7 +31,8 @@ def command(
 
 def closing_json(closing: Closing) -> dict[str, object]:
     last_seen = closing.dispatch.as_json() if closing.dispatch else {"id": closing.id}
-    return last_seen | {"closed": True, "kept": closing.kept} | closing.rescue.as_json()
+    ended = [asdict(process) for process in closing.ended]
+    return last_seen | {"closed": True, "kept": closing.kept, "ended": ended} | closing.rescue.as_json()
 
 
 def closings_text(closed: Sequence[Closing]) -> str:
@@ -47,4 +49,6 @@ def _closing_text(closing: Closing) -> str:
     if closing.kept:
         kept = [f"{name} {getattr(closing.dispatch, name)}" for name in closing.kept]
         headline += f"; kept {', '.join(kept)}"
-    return "\n".join([headline, *closing.rescue.lines()])
+    ended = [f"ended process {process.pid}: {process.command}" for process in closing.ended]
+    warnings = [f"warning: {warning}" for warning in closing.dispatch.warnings]
+    return "\n".join([headline, *ended, *closing.rescue.lines(), *warnings])

@@ -1,5 +1,6 @@
 from dispatcher.cli.output import Json, print_json, say_out
 from dispatcher.commands.init import init
+from dispatcher.project.setup_proposal import config_line
 
 
 def command(as_json: Json = False) -> None:
@@ -8,9 +9,13 @@ def command(as_json: Json = False) -> None:
     created = [str(path) for path in outcome.created]
     kept = [str(path) for path in outcome.kept]
     if as_json:
-        print_json({"created": created, "kept": kept})
+        print_json({"created": created, "kept": kept, "setup": outcome.setup})
         return
     for path in created:
         say_out(f"created {path}")
     for path in kept:
         say_out(f"kept {path}")
+    if outcome.setup and outcome.setup_is_written:
+        say_out(f"each new worktree will be set up by this line of the config: {config_line(outcome.setup)}")
+    elif outcome.setup:
+        say_out(f"to set up each new worktree, add this line to the config: {config_line(outcome.setup)}")

@@ -9,6 +9,7 @@ from dispatcher.checks import outputs
 from dispatcher.lifecycle import teardown, watchers
 from dispatcher.lifecycle.callers import refuse_own_agent
 from dispatcher.lifecycle.context import Context, Folder, open_context
+from dispatcher.lifecycle.leftovers import Ended
 from dispatcher.lifecycle.new_turns import worklog_of
 from dispatcher.lifecycle.reports import look_and_report, report_marker
 from dispatcher.model.dispatch import Dispatch, Ref, id_of
@@ -23,7 +24,7 @@ from dispatcher.system.git import Repo
 from dispatcher.system.polling import poll
 from dispatcher.turns import composer
 from dispatcher.turns.recorder import TurnRecorder
-from dispatcher.workspace import inventory, losses, preparation, rescue, worktrees
+from dispatcher.workspace import inventory, losses, worktrees
 from dispatcher.workspace.rescue import Rescue
 
 
@@ -33,6 +34,7 @@ class Closing(NamedTuple):
     saved: Sequence[str] = ()  # Refs that hold what would have been lost.
     kept: Sequence[str] = ()  # Of "pane", "worktree" and "branch", those still there.
     rescue: Rescue = Rescue()  # Those refs, and the files and folders that were kept outside git.
+    ended: Sequence[Ended] = ()  # The processes that its agent had left running.
 
 
 @dataclass
@@ -173,23 +175,26 @@ def _close(context: Context, one: _Held, keep: bool, force: bool) -> Closing:
     removes_worktree = marker.created.worktree and not keep
     _leave_the_turn(one.recorder, pane_stays)
     saved = Rescue()
+    ended = []
+    warnings = []
     with locked(repo, Lock.CLOSING.of(marker.id)):
         if not pane_stays:
-            teardown.end_pane(repo, marker)
+            ended = teardown.end_agent(repo, marker)
         if removes_worktree:
-            preparation.end(marker.worktree_path)
             # Only now can the agent and its background work write no more.
-            saved = rescue.save(repo, marker)
+            saved = teardown.save_worktree(repo, marker)
         audit.record(
             repo, "close", marker.id, state=one.report.state, keep=keep, force=force, **saved.as_json()
         )
         if removes_worktree:
-            rescue.remove(repo, marker, saved)
+            warnings = teardown.remove_worktree(repo, marker, saved)
         if not keep:
             teardown.remove_branch(repo, marker)
         teardown.free_claim(context, marker)
     one.report.watcher_pid = None
-    return Closing(marker.id, one.report, saved.refs, _still_there(repo, marker, pane_stays), saved)
+    one.report.warnings = (*one.report.warnings, *warnings)
+    kept = _still_there(repo, marker, pane_stays)
+    return Closing(marker.id, one.report, saved.refs, kept, saved, ended)
 
 
 def _leave_the_turn(recorder: TurnRecorder, pane_stays: bool) -> None:

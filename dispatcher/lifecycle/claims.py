@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate import claim_findings
-from dispatcher.lifecycle import teardown
+from dispatcher.lifecycle import ports, teardown
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.errors import DispatchError, Finding, refusal
 from dispatcher.model.states import State
@@ -39,16 +39,18 @@ def claim(context: Context, project: Project, brief: Compiled, marker: Marker) -
 
     with contextlib.ExitStack() as held:
         with locked(repo, "claims"):
-            _check_still_free(context, project, brief, marker)
+            live = markers.live(repo)
+            _check_still_free(live, project, brief, marker)
             held.enter_context(locked(repo, Lock.COMMAND.of(marker.id)))
-            held.callback(roll_back_unless_it_stands)
-            markers.save(repo, marker)
+            with ports.free_range(live) as port:
+                held.callback(roll_back_unless_it_stands)
+                ports.keep(repo, marker, port)
+                markers.save(repo, marker)
         yield pending
 
 
-def _check_still_free(context: Context, project: Project, brief: Compiled, marker: Marker) -> None:
+def _check_still_free(live: list[Marker], project: Project, brief: Compiled, marker: Marker) -> None:
     """Refuse if another `send` has claimed something of ours since the gate looked."""
-    live = markers.live(context.repo)
     others = [other.claim() for other in live]
     findings = claim_findings(marker.claim(), others, project.config.shared_paths, project.repo.main)
     if marker.pane:

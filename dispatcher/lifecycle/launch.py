@@ -51,7 +51,7 @@ def start_agent(
     )
     placed.note(folder, worktree, command.placed)
     note_own_files(folder, command.own_files)
-    variables = {**environment.for_agent(worktree), **command.env}
+    variables = {**environment.for_agent(repo, marker), **command.env}
     with open_handover(folder) as handover:
         pane = tmux.open_window(socket, marker.workspace or "dispatch", marker.id, handover.command)
         pane.label({"remain-on-exit": "on"})  # If the agent dies, its last words stay for `peek`.

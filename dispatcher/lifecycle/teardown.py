@@ -4,8 +4,9 @@ import contextlib
 import os
 import shutil
 import signal
+from typing import TYPE_CHECKING
 
-from dispatcher.lifecycle import placed, restart, watchers
+from dispatcher.lifecycle import leftovers, placed, resources, restart, watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reactions.label import ID_OPTION, STATE_OPTION
 from dispatcher.model.errors import BadInput
@@ -21,7 +22,19 @@ from dispatcher.system.processes import Process, family, lineage
 from dispatcher.turns.agent_pane import pane_dir_name_of
 from dispatcher.workspace import inventory, preparation, snapshots, worktrees
 
+if TYPE_CHECKING:
+    from dispatcher.workspace.rescue import Rescue
+
 _EXIT_S = 10
+
+
+def end_agent(repo: Repo, marker: Marker) -> list[leftovers.Ended]:
+    """End the agent that we launched, and then all that it has left running. Returns the latter."""
+    if not marker.created.pane:
+        return []
+    started = leftovers.find(marker)
+    end_pane(repo, marker)
+    return leftovers.end(marker, started)
 
 
 def end_pane(repo: Repo, marker: Marker) -> None:
@@ -83,20 +96,44 @@ def free_claim(context: Context, marker: Marker) -> None:
         marker.pane.label({ID_OPTION: None, STATE_OPTION: None})
 
 
-def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
-    """Save and remove a worktree in which no turn has run. Returns the refs that were saved."""
-    # Every `send` imports this module, and few are rolled back.
-    import logging
+def save_worktree(repo: Repo, marker: Marker) -> "Rescue":
+    """Save the work in a worktree whose agent has ended."""
+    from dispatcher.workspace import rescue  # Every `send` imports this module, and few are rolled back.
 
+    # What a finished `setup` left running is for `teardown` to stop, if there is one.
+    if not marker.worktree_is_ready or not resources.has_teardown(repo):
+        preparation.end(marker.worktree_path)
+    return rescue.save(repo, marker)
+
+
+def remove_worktree(repo: Repo, marker: Marker, saved: "Rescue", run_teardown: bool = True) -> list[str]:
+    """Run `teardown` in a worktree that is saved, and remove it. Returns warnings.
+
+    In that order, no `teardown` can lose work, whatever it deletes.
+    """
     from dispatcher.workspace import rescue
 
+    warning = None
+    if run_teardown and resources.has_teardown(repo):
+        if saved.left_at or saved.moved_to:
+            warning = f"`teardown` was not run, as it might delete unsaved work; clean up after {marker.id}"
+        else:
+            warning = resources.run_teardown(repo, marker)
     preparation.end(marker.worktree_path)
-    saved = rescue.save(repo, marker)
+    rescue.remove(repo, marker, saved)
+    return [warning] if warning else []
+
+
+def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
+    """Save and remove a worktree in which no turn has run. Returns the refs that were saved."""
+    import logging  # Every `send` imports this module, and few are rolled back.
+
+    saved = save_worktree(repo, marker)
     if saved.lines():
         audit.record(repo, "save", marker.id, **saved.as_json())
-    rescue.remove(repo, marker, saved)
+    warnings = remove_worktree(repo, marker, saved, run_teardown=marker.setup_began)
     # A rollback may end in any error, or in none, so this goes to stderr by itself.
-    for line in saved.lines():
+    for line in (*saved.lines(), *warnings):
         logging.getLogger("dispatcher").warning("%s", escape_controls(f"{marker.id} was rolled back: {line}"))
     return saved.refs
 
@@ -106,7 +143,7 @@ def roll_back(context: Context, marker: Marker) -> list[str]:
     repo = context.repo
     saved = []
     with locked(repo, Lock.CLOSING.of(marker.id)):
-        end_pane(repo, marker)
+        end_agent(repo, marker)
         if marker.created.worktree:
             saved = give_up_worktree(repo, marker)
         if marker.moved_from:

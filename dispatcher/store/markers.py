@@ -59,6 +59,7 @@ class Marker:
     moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
     restarted_from: str | None = None  # The commit that `--restart` took the branch off.
     created: Created = field(default_factory=Created)
+    setup_began: bool = False  # If so, a rollback runs `teardown`.
     worktree_is_ready: bool = True  # False while it may be half made.
     needs_adoption: bool = False  # An earlier release launched it: see `lifecycle/adoption.py`.
     format: int = FORMAT

@@ -3,43 +3,66 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.system import processes
 from dispatcher.system.git import environment
 
-_MARK = "DISPATCH_TICKET_PREPARING"
+MARK = "DISPATCH_TICKET_PREPARING"
 _OUTPUT_SHOWN = 1500  # Bytes.
 
 
 def mark(worktree: Path) -> dict[str, str]:
     """Return the variables by which `end` finds a command and its offspring."""
-    return processes.marked(_MARK, str(worktree))
+    return processes.marked(MARK, str(worktree))
+
+
+@dataclass
+class Failure:
+    how: str  # Such as "failed with exit 1".
+    output: str  # The end of what it printed. That may hold a secret, so it goes into no file.
+
+    def as_error(self, what: str) -> BadInput:
+        return BadInput(f"{what} {self.how}; fix it and run this again", output=self.output)
 
 
 def run(worktree: Path, what: str, script: str, variables: Mapping[str, str]) -> None:
-    """Run a shell script in the worktree. Raises if it fails, with the end of its output."""
+    """Run a shell script in the worktree, with `variables` added to our environment. Raises if it fails."""
+    if failure := attempt(worktree, script, {**environment(), **variables}):
+        raise failure.as_error(what)
+
+
+def attempt(
+    worktree: Path, script: str, whole_environment: Mapping[str, str], timeout: float | None = None
+) -> Failure | None:
+    """Run a shell script in the worktree, and return how it failed, if it did."""
     import tempfile  # Slow to import, and most launches run no script.
 
     # A file, not a pipe: a server that the script leaves running would hold a pipe open.
     with tempfile.TemporaryFile() as log:
-        finished = subprocess.run(
-            ["/bin/sh", "-c", script],
-            cwd=worktree,
-            env={**environment(), **variables, **mark(worktree)},
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-        if not finished.returncode:
-            return
+        try:
+            subprocess.run(
+                ["/bin/sh", "-c", script],
+                cwd=worktree,
+                env={**whole_environment, **mark(worktree)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                timeout=timeout,
+                check=True,
+            )
+            return None
+        except subprocess.CalledProcessError as error:
+            how = f"failed with exit {error.returncode}"
+        except subprocess.TimeoutExpired:
+            how = f"was stopped after {timeout} s"
         size = log.seek(0, os.SEEK_END)
         log.seek(max(size - _OUTPUT_SHOWN, 0))
-        said = log.read().decode(errors="replace").strip()
-    raise BadInput(f"{what} failed with exit {finished.returncode}; fix it and run this again", output=said)
+        return Failure(how, log.read().decode(errors="replace").strip())
 
 
 def end(worktree: Path) -> None:
     """End what is still preparing the worktree, which would go on writing while that is removed."""
-    processes.end_marked(_MARK, str(worktree))
+    processes.end_marked(MARK, str(worktree))

@@ -46,7 +46,10 @@ def test_the_agent_has_the_senders_environment_whole_and_nothing_of_the_servers(
     }
     sent = send(world, odd)
     expected = world.env | odd | {"PWD": sent["worktree"]}
-    assert without_the_panes_own(agent(world).environ()) == without_the_panes_own(expected)
+    found = {
+        name: value for name, value in agent(world).environ().items() if not name.startswith("DISPATCH_")
+    }
+    assert without_the_panes_own(found) == without_the_panes_own(expected)
 
 
 def test_the_terminal_is_the_panes_and_an_agents_marks_are_dropped(world):
