@@ -19,6 +19,8 @@ _STATUS_TRAILS_S = 0.3
 
 def activity_of(cursor: ClaudeCursor, look: Callable[[], Screen]) -> Activity:
     status = read_status(cursor.status_file)
+    if status.moved_to_job:
+        return Activity(Doing.UNKNOWN)  # The job has yet to start.
     if cursor.has_untold_limit:
         return Activity(Doing.BUSY, status.since)  # It has yet to say whether it will wait.
     doing = _DOING.get(status.state, Doing.UNKNOWN)

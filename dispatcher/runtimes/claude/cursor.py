@@ -38,9 +38,12 @@ class ClaudeCursor(Cursor):
     transcript: str | None = None  # None until the agent has begun one.
     offset: int = 0
     news_from: str = ""  # An ISO time. A conversation that is reopened has older records, which are no news.
+    last_written: str = ""  # The ISO time of the last record that was read.
+    first_session: str | None = None  # That with which the process began. `/clear` does not change it.
 
     prompt_id: str | None = None  # That of the last prompt.
     turn_is_open: bool = False
+    has_last_word: bool = False  # The model's last reply called no tool.
     ended_early: bool = False  # The `Stop` hook told of the turn's end, so the transcript need not.
     started_background_work: bool = False
     questions: list[Question] = field(default_factory=list)  # The last that the model asked.

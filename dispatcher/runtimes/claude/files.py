@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from dispatcher.system import processes
 from dispatcher.system.json_files import read_object
 from dispatcher.system.polling import poll
 
@@ -23,6 +24,8 @@ class Status(NamedTuple):
     waiting_for: str
     session: str | None
     cwd: str
+    moved_to_job: str | None = None  # The Left arrow has moved its conversation to this background job.
+    is_unwatched: bool = False  # It is a job that no terminal shows.
 
 
 def config_dir(environment: Mapping[str, str]) -> Path:
@@ -46,7 +49,31 @@ def read_status(path: Path | str) -> Status:
         waiting_for=fields.get("waitingFor", ""),
         session=fields.get("sessionId"),
         cwd=fields.get("cwd", ""),
+        moved_to_job=fields.get("parkedJobId"),
+        is_unwatched=bool(fields.get("unwatched")),
     )
+
+
+def job_status_file(config: Path, job: str) -> Path | None:
+    """Return the status file of the process that runs a background job. A killed one leaves its file."""
+    for path in (config / "sessions").glob("*.json"):
+        is_the_job = path.stem.isdigit() and read_object(path).get("jobId") == job
+        if is_the_job and processes.Process.of(int(path.stem)):
+            return path
+    return None
+
+
+def find_status_file(config: Path, pid: int) -> Path:
+    """Return the status file of the process that has an agent's conversation.
+
+    That is the agent, or the child of its launcher script, or the job to which either has moved it.
+    """
+    for member in processes.family(pid):
+        path = status_file(config, member)
+        if path.exists():
+            job = read_status(path).moved_to_job
+            return (job_status_file(config, job) or path) if job else path
+    return status_file(config, pid)
 
 
 def find_transcript(config: Path, session: str, cwd: str) -> Path | None:

@@ -1,18 +1,26 @@
 """Typing into Claude Code."""
 
+import os
 import re
 import shlex
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 
 from dispatcher.model.dialogs import Dialog
-from dispatcher.model.errors import PaneNotReady
-from dispatcher.runtimes.claude.files import glob_safe
-from dispatcher.runtimes.claude.screen import ctrl_c_would_quit, shows_running_subagent
+from dispatcher.model.errors import BadInput, PaneNotReady
+from dispatcher.runtimes.claude import keybindings, policy
+from dispatcher.runtimes.claude.files import config_dir, find_status_file, glob_safe, read_status
+from dispatcher.runtimes.claude.screen import (
+    LIST_OF_SESSIONS,
+    ctrl_c_would_quit,
+    shows_running_subagent,
+    unsaved_transcript_notice,
+)
 from dispatcher.runtimes.protocol import Input
 from dispatcher.runtimes.terminal import ENTER, arguments_of, command_of, pasted
 from dispatcher.runtimes.values import Agent, Encoded, Keys
-from dispatcher.system import bundle
+from dispatcher.system import bundle, processes
 from dispatcher.system.screen import Screen
 
 _CTRL_C = "\x03"
@@ -40,9 +48,12 @@ class ClaudeInput(Input):
     def encode(self, text: str, agent: Agent | None) -> Encoded:
         text = text.replace(_TAB, _TAB_AS_SPACES)
         text = re.sub("[\u2028\u2029]", "\n", text).rstrip()
+        config = _config_of(agent)
         if command := command_of(text):
-            return _encode_command(command, arguments_of(text))
-        return _encode_words(text)
+            encoded = _encode_command(command, arguments_of(text), config)
+        else:
+            encoded = _encode_words(text)
+        return encoded._replace(submit=keybindings.submit_key(config) or ENTER)
 
     def arrived_whole(self, encoded: Encoded, recorded: str) -> bool:
         ran = command_of(recorded) or ""
@@ -54,6 +65,7 @@ class ClaudeInput(Input):
         return _comparable(recorded) == _comparable(encoded.expected)
 
     def check_can_receive(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
+        _check_set_up(agent, screen)
         if len(screen.rows) >= _ROWS_FOR_LINES:
             return
         # There, several lines reach the model as a quotation, and a long one pushes the composer off screen.
@@ -85,13 +97,35 @@ class ClaudeInput(Input):
         return [*numbers, *down_to_button, ENTER]
 
 
-def _encode_command(command: str, arguments: str) -> Encoded:
+def _config_of(agent: Agent | None) -> Path:
+    return config_dir(processes.environment(agent.pid) if agent else os.environ)
+
+
+def _check_set_up(agent: Agent, screen: Screen) -> None:
+    """Raise if a text could not be submitted, would leave no receipt, or would reach another conversation."""
+    config = _config_of(agent)
+    if not keybindings.submit_key(config):
+        raise BadInput(
+            f"{config / keybindings.FILE} leaves neither `enter` nor `ctrl+x enter` to submit a prompt, "
+            "so nothing was typed; bind one of them to `chat:submit`"
+        )
+    if notice := unsaved_transcript_notice(screen):
+        raise BadInput(
+            "Claude Code is saving no transcript, so it could give no receipt, and nothing was typed; "
+            "start it without CLAUDE_CODE_SKIP_PROMPT_HISTORY, in its environment or its settings' `env`",
+            output=notice,
+        )
+    if read_status(find_status_file(config, agent.pid)).is_unwatched:
+        raise PaneNotReady(f"Claude Code {LIST_OF_SESSIONS}")
+
+
+def _encode_command(command: str, arguments: str, config: Path) -> Encoded:
     # Only a command that is pasted on its own is run.
     pieces = [f"{command} "]
     if arguments:
         pieces += _safe_parts(arguments)
     labels = [_label(piece) for piece in pieces]
-    return Encoded(pieces, f"{command} {arguments}", labels, command, _command_fix(command))
+    return Encoded(pieces, f"{command} {arguments}", labels, command, _command_fix(command, config))
 
 
 def _encode_words(text: str) -> Encoded:
@@ -123,14 +157,20 @@ def _label(piece: str) -> str:
     return f"[Pasted text #N +{line_breaks} lines]"
 
 
-def _command_fix(command: str) -> str:
+def _command_fix(command: str, config: Path) -> str:
     """Return the next step for when the agent does not have a command."""
     if not _is_our_skill(command):
         return f"check the spelling of {command}, or install its plugin and restart Claude Code"
-    return (
+    install = (
         f"run `claude plugin marketplace add {shlex.quote(str(bundle.SKILLS))} && "
-        f"claude plugin install {bundle.PLUGIN}@dispatch-ticket` and restart it, or leave out --pane"
+        f"claude plugin install {bundle.PLUGIN}@dispatch-ticket`"
     )
+    if policy.forbids_plugin_dir(config):
+        return (
+            "your organization's `disableSideloadFlags` keeps a launch from bringing the skills, "
+            f"so {install}, or ask your administrator to approve that marketplace"
+        )
+    return f"{install} and restart it, or leave out --pane"
 
 
 def _is_our_skill(command: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
+from dispatcher.runtimes.claude import policy
 from dispatcher.runtimes.claude.files import STOP_FILE, config_dir, status_file
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Agent, Command, Launch
@@ -29,7 +30,9 @@ class ClaudeLauncher(Launcher):
             args += ["--effort", launch.effort]
         if launch.resume:
             args += ["--resume", launch.resume]
-        args += ["--settings", str(settings_file), "--plugin-dir", str(bundle.SKILLS)]
+        args += ["--settings", str(settings_file)]
+        if not policy.forbids_plugin_dir(config_dir(os.environ)):
+            args += ["--plugin-dir", str(bundle.SKILLS)]
         return Command(args, own_files=_plan_files(settings, launch.worktree))
 
     def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
@@ -73,6 +76,10 @@ def _add_our_settings(settings: JsonObject, launch: Launch) -> None:
     _add_hook(settings, "WorktreeCreate", _REFUSE_WORKTREE)
     permissions = settings.setdefault("permissions", {})
     permissions["deny"] = [*permissions.get("deny", ()), "EnterWorktree"]
+    # The Left arrow would move the conversation to a process that outlives the pane.
+    settings["disableAgentView"] = True
+    # The composer and the dialogs can be read only as they are usually drawn.
+    settings.setdefault("env", {})["CLAUDE_AX_SCREEN_READER"] = "0"
 
 
 def _add_hook(settings: JsonObject, event: str, command: str) -> None:

@@ -1,14 +1,12 @@
 """Claude Code's record: finding the agent's transcript, following it, and seeing a turn end."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from dispatcher.model.record_entries import Ended, Entry, Rejected, Reply
 from dispatcher.model.states import State
-from dispatcher.runtimes.claude import files, is_process, usage_limit, version1
+from dispatcher.runtimes.claude import files, is_process, sessions, usage_limit, version1
 from dispatcher.runtimes.claude.activity import activity_of
 from dispatcher.runtimes.claude.cursor import ClaudeCursor
 from dispatcher.runtimes.claude.transcript import entry_of
@@ -28,9 +26,9 @@ class ClaudeRecord(Record[ClaudeCursor]):
 
     def mark(self, agent: Agent) -> ClaudeCursor:
         config = files.config_dir(processes.environment(agent.pid))
-        status_file = _find_status_file(config, agent.pid)
+        status_file = files.find_status_file(config, agent.pid)
         cursor = ClaudeCursor(config_dir=str(config), status_file=str(status_file), marked_at=time.time())
-        _follow_session(cursor)
+        sessions.follow(cursor)
         if cursor.transcript:
             cursor.offset = size_of(cursor.transcript)
             cursor.news_from = ""
@@ -39,7 +37,7 @@ class ClaudeRecord(Record[ClaudeCursor]):
     def read(self, agent: Agent, cursor: ClaudeCursor, awaited: Encoded | None) -> Iterator[Entry]:
         # The old transcript first: `/clear` and `/resume` move the agent to another.
         yield from _read_transcript(cursor, awaited)
-        _follow_session(cursor)
+        sessions.follow(cursor)
         yield from _read_transcript(cursor, awaited)
         if failure := usage_limit.end_without_notice(cursor):
             yield failure
@@ -56,8 +54,10 @@ class ClaudeRecord(Record[ClaudeCursor]):
 
     def is_open_elsewhere(self, cursor: ClaudeCursor) -> bool:
         for path in Path(cursor.config_dir, "sessions").glob("*.json"):
-            names_the_session = path.stem.isdigit() and read_object(path).get("sessionId") == cursor.session
-            if names_the_session and is_process(processes.argv(int(path.stem))):
+            if not path.stem.isdigit() or read_object(path).get("sessionId") != cursor.session:
+                continue
+            argv = processes.argv(int(path.stem))
+            if is_process(argv) or _runs_a_job(argv):
                 return True
         return False
 
@@ -65,34 +65,8 @@ class ClaudeRecord(Record[ClaudeCursor]):
         return version1.upgrade_cursor(old)
 
 
-def _find_status_file(config: Path, pid: int) -> Path:
-    """Return a process's status file. Under a launcher script, it is that of the script's child."""
-    for member in processes.family(pid):
-        path = files.status_file(config, member)
-        if path.exists():
-            return path
-    return files.status_file(config, pid)
-
-
-def _follow_session(cursor: ClaudeCursor) -> None:
-    """Move the cursor to the agent's present transcript, if that is another one and has been begun."""
-    status = files.read_status(cursor.status_file)
-    if not status.session:
-        return
-    known = cursor.transcript if status.session == cursor.session else None
-    if known and os.path.exists(known):
-        return
-    transcript = files.find_transcript(Path(cursor.config_dir), status.session, status.cwd)
-    if not transcript:
-        return
-    cursor.transcript = str(transcript)
-    if known:
-        return  # The same one, which moves with an agent that enters another worktree.
-    cursor.session = status.session
-    cursor.offset = 0
-    marked_at = datetime.fromtimestamp(cursor.marked_at, UTC)
-    cursor.news_from = marked_at.isoformat(timespec="milliseconds").removesuffix("+00:00")
-    cursor.wake_ups = {}
+def _runs_a_job(argv: Sequence[str]) -> bool:
+    return bool(argv) and argv[0].startswith("claude bg-")
 
 
 def _read_transcript(cursor: ClaudeCursor, awaited: Encoded | None) -> Iterator[Entry]:

@@ -12,6 +12,11 @@ _PROMPT = "❯\xa0"
 _MARGIN = len(_PROMPT)
 _PLACEHOLDER = r'Try ".*["…]|Send a message to try again'
 _TRUNCATED = r"\[\.\.\.Truncated\s+text[^\]]*\]"
+LIST_OF_SESSIONS = "has left the conversation for its list of sessions: open the conversation again"
+_SCREEN_READER = (
+    "is in screen reader mode (`axScreenReader`, CLAUDE_AX_SCREEN_READER or --ax-screen-reader), "
+    "whose screen cannot be read: leave out --pane, or restart it with CLAUDE_AX_SCREEN_READER=0"
+)
 
 
 class _Choice(NamedTuple):
@@ -27,6 +32,8 @@ class _Choice(NamedTuple):
 def view(screen: Screen) -> View:
     rows = screen.rows
     rules = [number for number, row in enumerate(rows) if row.startswith("─") and row.endswith("─")]
+    if obstacle := _obstacle(screen, rules):
+        return View(obstacle=obstacle)
     top = max((number for number in rules if number < screen.cursor_y), default=None)
     bottom = min((number for number in rules if number > screen.cursor_y), default=None)
     if bottom is None:
@@ -36,6 +43,22 @@ def view(screen: Screen) -> View:
     if "↑" in rows[top] or rows[top + 1].startswith(_PROMPT):
         return _composer(screen, top, bottom)
     return View(dialog=_dialog(screen))
+
+
+def _obstacle(screen: Screen, rules: Sequence[int]) -> str:
+    """Return what shows in place of the conversation's composer, if it is known, and the next step."""
+    row = screen.rows[screen.cursor_y] if screen.cursor_y < len(screen.rows) else ""
+    if row.startswith("❯ describe a task for a new session"):
+        return LIST_OF_SESSIONS
+    if not rules and re.match(r"\$(\s|$)", row):
+        return _SCREEN_READER
+    return ""
+
+
+def unsaved_transcript_notice(screen: Screen) -> str | None:
+    """Return the notice below the composer that says why no transcript is being written."""
+    below = screen.rows[screen.cursor_y + 1 :]
+    return next((row.strip(" ⚠") for row in below if "⚠ Transcript saving is off" in row), None)
 
 
 def ctrl_c_would_quit(screen: Screen) -> bool:

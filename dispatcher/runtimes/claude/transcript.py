@@ -14,6 +14,8 @@ from dispatcher.system.json_files import JsonObject
 _OWN_WAKE_UP = "ScheduleWakeup"
 # When a recurring task is taken to be due.
 _FOR_EVER = 1e12
+# The step of a record's time.
+_TICK_S = 0.001
 _LOCAL_OUTPUT = r"(?s)<local-command-(?P<stream>stdout|stderr)>(?P<text>.*)</.*>"
 _COLOUR = r"\x1b\[[0-9;]*m"
 _COMMAND_MESSAGE = r"(?:<command-message>[^\n]*</command-message>\s*)?"
@@ -25,6 +27,10 @@ _COMMAND_CALL = (
 
 def entry_of(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     """Return what a record means, if anything, and note in `cursor` what must be remembered of it."""
+    if record.get("type") == "continued-in":
+        return _moved_to_background(cursor)
+    cursor.last_written = max(cursor.last_written, record.get("timestamp", ""))
+    cursor.first_session = record.get("session_id", cursor.first_session)
     attachment = record.get("attachment", {})
     if attachment.get("type") == "hook_stopped_continuation":
         return _stopped_by_hook(attachment, cursor)
@@ -56,6 +62,16 @@ def _end_turn(cursor: ClaudeCursor, state: State, detail: str) -> Ended:
     return Ended(state, detail)
 
 
+def _moved_to_background(cursor: ClaudeCursor) -> Ended | None:
+    """Return the end of a turn during which the Left arrow was pressed, since no other record tells of it."""
+    # The job's transcript begins with a copy of this one, which is no news.
+    if cursor.last_written:
+        cursor.marked_at = time_of({"timestamp": cursor.last_written}) + _TICK_S
+    if cursor.turn_is_open and cursor.has_last_word:
+        return _end_turn(cursor, State.DONE, "")
+    return None
+
+
 def _stopped_by_hook(attachment: JsonObject, cursor: ClaudeCursor) -> Ended | None:
     if attachment.get("hookEvent") in ("Stop", "SubagentStop"):
         return None
@@ -71,6 +87,7 @@ def _assistant_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     if not isinstance(message["content"], list):
         raise ValueError("the `content` of an assistant record is not a list")
     usage_limit.forget(cursor)
+    cursor.has_last_word = message.get("stop_reason") == "end_turn"
     if cursor.ended_early:
         return None
     for block in message["content"]:
@@ -171,6 +188,7 @@ def _begin_turn(record: JsonObject, cursor: ClaudeCursor) -> Prompt:
     usage_limit.forget(cursor)
     cursor.prompt_id = record.get("promptId")
     cursor.turn_is_open = True
+    cursor.has_last_word = False
     cursor.ended_early = False
     cursor.started_background_work = False
     if call := _command_call(record):
