@@ -146,12 +146,23 @@ def _dialog(screen: Screen) -> Dialog | None:
 def _rows_below_last_rule(screen: Screen) -> list[str]:
     """Return the rows in which a dialog would be, without the empty and the dashed ones."""
     rows: list[str] = []
+    border = -1
     for row in screen.rows:
         if row.startswith(("───", "▔▔▔")):
             rows = []
-        elif row.strip(" ╌"):
-            rows.append(row)
+            border = row.find("│")
+            continue
+        left = _left_of_panel(row, border)
+        if left.strip(" ╌"):
+            rows.append(left)
     return rows
+
+
+def _left_of_panel(row: str, border: int) -> str:
+    """Return a row without the panel of changed files, if a wide pane shows one from column `border`."""
+    # A wide character fills two columns, so the border may come sooner in the text.
+    found = row.rfind("│", 0, border + 1)
+    return row[:found].rstrip() if found >= 0 else row
 
 
 def _pointer_column(rows: Sequence[str]) -> int | None:

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from rig.model import Hold, Say, Shell
+from rig.model import Hold, Say, Shell, Tool, Write
 from rig.world import until
 
 ID = "builder-t-1"
@@ -105,3 +105,27 @@ def test_resume_continues_a_conversation_that_a_person_began_with_clear(world):
     world.run("say", ID, "Carry on.", "--wait")
     assert "a new subject" in world.model.requests[-1].text
     assert "marker 4711" not in world.model.requests[-1].text
+
+
+def test_a_worktree_beside_the_checkout_has_the_repositorys_trust(world):
+    done = world.json("send", world.ticket(), "--wait")
+    assert done["state"] == "done"
+    assert done["worktree"] == str(world.trees / ID)
+
+
+def test_the_panel_of_changes_is_no_part_of_a_question_or_a_draft(world):
+    world.agent.use_defaults(world)
+    options = [{"label": label, "description": "A store."} for label in ("Redis", "Disk")]
+    question = {"question": "Which cache?", "header": "Cache", "options": options, "multiSelect": False}
+    ask = Hold(Tool("AskUserQuestion", {"questions": [question]}))
+    # So long a change fills the panel, down beside the dialog.
+    path = world.trees / ID / "src/app.py"
+    world.model.script(Tool("Read", {"file_path": str(path)}), Write(path, "line\n" * 80), ask)
+    pane = world.json("send", world.ticket(footprint=["src/app.py"]))["pane"]
+    world.see(pane, "1 file changed")
+    ask.release()
+    dialog = world.json("wait", ID, code=6)["dialog"]
+    assert (dialog["text"], dialog["options"]) == ("Which cache?", ["Redis", "Disk"])
+    world.run("answer", ID, "Disk")
+    assert world.json("wait", ID)["state"] == "done"
+    assert world.json("say", ID, "Next.", "--wait")["state"] == "done"

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import yaml
 from rig.model import CutOff, Hold, Refuse, Say, Shell, Write
+from rig.world import World
 
 ID = "builder-t-1"
 
@@ -93,3 +94,9 @@ def test_a_reply_that_is_cut_off_or_refused_fails_its_turn_and_no_other(world):
     assert world.json("say", ID, "Go on.", "--wait", code=5)["state"] == "failed"
     world.model.forget_scripts()
     assert world.json("say", ID, "Try again.", "--wait")["state"] == "done"
+
+
+def test_a_launch_holds_on_claude_codes_default_settings():
+    with World("claude") as world:
+        world.agent.use_defaults(world, "git add", "git commit", "touch")
+        test_launch_fence_verify_resume_and_close(world)

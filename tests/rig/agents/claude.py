@@ -10,17 +10,25 @@ KEY = "sk-ant-dummy-key-for-the-stub-model"
 
 class Claude(AgentRig):
     name = "claude"
+    # The default mode, auto, has the provider's server check each shell command, which the stub cannot do.
     role_args = ("--permission-mode", "manual")
 
     def configure(self, world):
         world.env |= {
             "ANTHROPIC_BASE_URL": world.model.url,
             "ANTHROPIC_API_KEY": KEY,
+            # These two keep it off the network.
             "DISABLE_AUTOUPDATER": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         self.trust(world, world.repo)
         self.settings(world)
+
+    def use_defaults(self, world, *commands):
+        """Leave the default permission mode on, with no setting but a rule for each of `commands`."""
+        world.role("builder", args=[])
+        allowed = [f"Bash({command} *)" for command in commands]
+        world.write(world.home / ".claude/settings.json", json.dumps({"permissions": {"allow": allowed}}))
 
     def subscribe(self, world):
         """Sign in as a subscriber does, in place of the API key."""

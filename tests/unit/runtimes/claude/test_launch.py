@@ -5,6 +5,8 @@ import json
 import pytest
 
 from dispatcher.model.errors import BadInput
+from dispatcher.runtimes.claude import policy
+from dispatcher.runtimes.claude.input import INPUT
 from dispatcher.runtimes.claude.launch import LAUNCHER
 from dispatcher.runtimes.values import Launch
 
@@ -32,3 +34,16 @@ def test_plans_in_the_worktree_are_the_agents_own_files(command, folder, pattern
 def test_settings_that_are_no_json_object_are_refused(command):
     with pytest.raises(BadInput, match="not a JSON object"):
         command("--settings", "{nope")
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["managed/managed-settings.json", "managed/managed-settings.d/10-it.json", "config/remote-settings.json"],
+)
+def test_a_policy_against_sideloading_is_kept_and_named(command, tmp_path, monkeypatch, source):
+    monkeypatch.setattr(policy, "MANAGED_DIR", tmp_path / "managed")
+    assert "--plugin-dir" in command().args
+    (tmp_path / source).parent.mkdir(parents=True)
+    (tmp_path / source).write_text('{"disableSideloadFlags": true}')
+    assert "--plugin-dir" not in command().args
+    assert "disableSideloadFlags" in INPUT.encode("/flow:implement T-1", None).command_fix
