@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dispatcher import gate
 from dispatcher.brief.text import dispatch_ids, normalise
 from dispatcher.lifecycle import grant
+from dispatcher.lifecycle.callers import refuse_own_agent
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.follow_up import deliver, finish_turn, receipt
 from dispatcher.lifecycle.looking import current_turn
@@ -54,7 +55,9 @@ def say(
     if not words and not only_grants:
         raise BadInput("there is nothing to say; give TEXT or --file")
     with open_context(cwd) as context:
-        context.recorder_of(dispatch)
+        marker = context.recorder_of(dispatch).marker
+        if add_footprint:
+            refuse_own_agent(context.repo, marker, "grant files to")
         if words:
             words = _checked(context, id_of(dispatch), words)
         follow_up = _FollowUp(words, turn, add_footprint, submit, receipt_timeout)

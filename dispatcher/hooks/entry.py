@@ -52,6 +52,12 @@ def denial(pane_dir: str, call: ToolCall) -> str | None:
         return reason
     if reason := fence.denial(config, limits, edited):
         return reason
+    shell_command = call.shell_command(config, limits.worktree)
+    if shell_command and "git" in shell_command.script:
+        from dispatcher.hooks import git_fence
+
+        if reason := git_fence.denial(config, limits, shell_command):
+            return reason
     return quota.spend_call(config, limits, edited)
 
 

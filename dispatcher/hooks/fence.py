@@ -2,6 +2,7 @@
 
 import os
 
+from dispatcher.hooks import scratch
 from dispatcher.hooks.inputs import FenceConfig, Limits
 from dispatcher.model.footprint import may_change
 from dispatcher.system.linked_worktrees import linked_worktrees
@@ -33,6 +34,8 @@ def _denial_of(target: str, config: FenceConfig, limits: Limits) -> str | None:
     if holder == common_dir:
         return f"{target} is among git's own files. Use git commands instead."
     if holder != worktree:
+        if holder in scratch.worktrees(config.pane_dir):
+            return None
         which = "the main checkout" if holder == main_checkout else "another worktree"
         return f"{target} is in {which}. Work only in your own worktree: use {os.path.join(worktree, path)}."
     if may_change(path, limits.footprint, limits.shared_paths, limits.output_path):

@@ -27,6 +27,22 @@ class EditTool:
         return [value]
 
 
+class ShellTool:
+    """Where a shell tool's input has the command, and the folder to run it in."""
+
+    def __init__(self, command_key: str, folder_key: str | None) -> None:
+        self.command_key = command_key
+        self.folder_key = folder_key
+
+
+class ShellCommand:
+    """A script that the agent is about to run, and the folder that it starts in."""
+
+    def __init__(self, script: str, folder: str) -> None:
+        self.script = script
+        self.folder = folder
+
+
 class FenceConfig:
     """Which dispatch and which turn a pane's hook guards. `lifecycle/fence_config.py` writes it."""
 
@@ -40,6 +56,7 @@ class FenceConfig:
         self.main_checkout: str = stored["main"]
         self.common_dir: str = stored["common_dir"]
         self.edit_tools = {name: EditTool(*tool) for name, tool in stored["edit_tools"].items()}
+        self.shell_tools = {name: ShellTool(*tool) for name, tool in stored.get("shell_tools", {}).items()}
         # Earlier versions stored a command here. Only whether there is one counts.
         self.turn_is_over = bool(stored.get("catch_up"))
 
@@ -85,3 +102,17 @@ class ToolCall:
         folder = self.folder or worktree
         paths = [os.path.expanduser(path.strip()) for path in tool.paths_in(self.input)]
         return [os.path.realpath(os.path.join(folder, path)) for path in paths]
+
+    def shell_command(self, config: FenceConfig, worktree: str) -> ShellCommand | None:
+        """Return what the call would run, if it is of a shell tool."""
+        tool = config.shell_tools.get(self.tool)
+        if tool is None:
+            return None
+        script = self.input.get(tool.command_key)
+        if not isinstance(script, str):
+            return None
+        folder = self.folder or worktree
+        chosen = self.input.get(tool.folder_key or "")
+        if isinstance(chosen, str):
+            folder = os.path.join(folder, chosen)
+        return ShellCommand(script, folder)

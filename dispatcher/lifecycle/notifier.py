@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dispatcher.lifecycle import leftovers
+from dispatcher.lifecycle import callers, leftovers
 from dispatcher.lifecycle.reactions.notify import NOTIFIER, notify_command
 from dispatcher.lifecycle.reports import report_event
 from dispatcher.model.errors import DispatchError
@@ -64,6 +64,7 @@ def _senders_environment(marker: Marker) -> dict[str, str] | None:
 def _give(command: str, notice: str, folder: Path, env: dict[str, str] | None) -> None:
     env = dict(env or os.environ)
     env.pop(leftovers.MARK, None)  # Or `close` would take the command for the agent's, and end it.
+    env.pop(callers.ID_VARIABLE, None)  # Or `close` would refuse it, as it does the agent.
     # A file, not a pipe: a command that never reads cannot block us.
     with tempfile.TemporaryFile() as stdin, contextlib.suppress(subprocess.TimeoutExpired):
         stdin.write(f"{notice}\n".encode())

@@ -21,6 +21,9 @@ def measure(options):
 
         calls = {
             "a shell command": hook("Bash", command="ls"),
+            "a commit in another checkout, denied": hook(
+                "Bash", entry.DENY, command=f"cd {world.repo} && git commit"
+            ),
             "an edit inside the footprint": hook("Write", file_path="src/t-1.py"),
             "an edit outside it, denied": hook("Write", entry.DENY, file_path="other.py"),
         }

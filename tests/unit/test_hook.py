@@ -9,7 +9,7 @@ import pytest
 from rig.world import CHECKOUT
 
 from dispatcher.hooks import entry, moves, programs
-from dispatcher.hooks.inputs import ToolCall
+from dispatcher.hooks.inputs import HAS_RUN_FILE, ToolCall
 
 OLD_WATCHER = [sys.executable, "-P", "-m", "dispatcher.turns.watcher"]
 
@@ -77,6 +77,17 @@ def test_an_edit_elsewhere_in_the_repository_is_denied(pane, path, reason):
     denied = pane.write(path)
     assert denied.returncode == entry.DENY
     assert reason in denied.stderr
+
+
+def test_a_pane_is_known_to_have_a_fence_from_its_next_tool_call(pane):
+    pane.call("Read")
+    assert (pane.folder / HAS_RUN_FILE).exists()
+
+
+def test_the_run_at_start_up_needs_no_config_and_leaves_its_proof(pane):
+    (pane.folder / "post.json").unlink()
+    assert pane.call("").returncode == 0
+    assert (pane.folder / HAS_RUN_FILE).exists()
 
 
 def test_a_pane_that_outlives_its_dispatch_is_not_fenced(pane):

@@ -1,5 +1,7 @@
 """Claude Code runs the fence, beside the user's and the role's own settings."""
 
+import re
+
 from rig.model import Shell, Tool, Write
 from rig.steps import research
 
@@ -69,3 +71,24 @@ def test_a_launched_agent_cannot_move_to_another_worktree(world):
     world.run("send", world.ticket(), "--wait")
     assert (world.git("worktree", "list").count("\n"), world.git("status", "--porcelain")) == (1, "")
     assert "your own worktree" in world.model.tool_results[-1]
+
+
+def test_hooks_that_the_main_checkout_turns_off_are_not_claimed_as_a_fence(world):
+    world.write(world.repo / ".claude/settings.local.json", '{"disableAllHooks": true}')
+    sent = world.json("send", world.ticket(), "--wait")
+    assert not sent["fenced"]
+    assert any("no fence" in warning for warning in sent["warnings"])
+
+
+def test_a_plan_in_the_projects_plans_directory_is_allowed(world):
+    world.write(world.repo / ".claude/settings.json", '{"plansDirectory": "./plans"}')
+    world.git("add", ".")
+    world.git("commit", "-qm", "Keep plans here")
+    world.role("builder", args=["--permission-mode", "plan"])
+    world.run("send", world.ticket(), "--wait")
+    plan = re.search(
+        rf"{re.escape(str(world.trees))}/builder-t-1/plans/[\w-]+\.md", str(world.model.requests[0].body)
+    )[0]
+    world.model.script(Write(plan))
+    assert world.json("say", "builder-t-1", "Plan it.", "--wait")["state"] == "done"
+    assert "created successfully" in world.model.tool_results[-1]
