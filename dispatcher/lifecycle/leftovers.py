@@ -37,6 +37,8 @@ class Ended:
 def find(marker: Marker) -> list[Process]:
     """Return the running processes that the dispatch's agent started."""
     marked = [pid for pid in psutil.pids() if processes.environment(pid).get(MARK) == marker.token]
+    if marker.agent and marker.agent.is_alive():
+        marked.append(marker.agent.pid)  # Its own environment may be unreadable.
     started: set[int] = set()
     for pid in marked:
         if pid not in started:
