@@ -53,6 +53,10 @@ need_tools() {
   for program in git tmux ps; do need "$program" "has $program"; done
 }
 
+need_test_tools() {
+  need git-crypt 'has git-crypt'
+}
+
 find_python() {
   for python in python3 python3.14 python3.13 python3.12 python3.11; do
     if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then return; fi

@@ -1,5 +1,6 @@
 """A source, text or typed, to the one model that the gate checks and `send` acts on."""
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
@@ -124,7 +125,13 @@ class Compiled:
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
-        return ()
+        """The files and folders of every `Inputs:` that lie inside the repository, each once."""
+        paths = []
+        for entry in self.all_entries("inputs"):
+            for path in read_footprint(entry.value).patterns:
+                with contextlib.suppress(ValueError):
+                    paths.append(inside_repository(path.removesuffix("/")))
+        return tuple(dict.fromkeys(paths))
 
     @cached_property
     def cites(self) -> tuple[Cite, ...]:

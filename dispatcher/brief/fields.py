@@ -47,6 +47,7 @@ BUILT_IN = (
     Field("Isolation", Kind.WORD, "worktree or none. By default the role's."),
     Field("Footprint", Kind.PATHS, "The paths and globs that the agent may change."),
     Field("Cites", Kind.PATHS, "Where the bug is, as file:line or file:first-last at the base."),
+    Field("Inputs", Kind.PATHS, "Files and folders to copy from the main checkout into the worktree."),
     Field("Output path", Kind.NAME, "A file that the agent must write; it is copied to the main checkout."),
     Field("Tool quota", Kind.WORD, "How many tool calls a turn may make."),
     Field("Write budget", Kind.WORD, "How many of those calls are kept for writing the output."),

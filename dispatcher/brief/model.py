@@ -17,6 +17,7 @@ class Brief:
     criteria: Sequence[str] = ()
     footprint: Sequence[str] = ()
     cites: Sequence[str] = ()
+    inputs: Sequence[str | Path] = ()
     commit: str | None = None
     output_path: str | Path | None = None
     command: str | None = None

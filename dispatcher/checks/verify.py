@@ -11,7 +11,7 @@ from dispatcher.store.folders import pane_dir
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import GitError, Repo
-from dispatcher.workspace import trees
+from dispatcher.workspace import copies, trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.ownership import Work
 from dispatcher.workspace.trees import Change
@@ -79,9 +79,10 @@ def _outside_footprint(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -
         # The main checkout also receives other agents' outputs.
         return worktree == repo.main and outputs.is_our_copy(repo, ledger, path)
 
+    uncommitted_copies = copies.of(worktree).keys() - work.committed.own.keys()
     strays = set()
     for path, change in work.changes.items():
-        if is_allowed(path):
+        if is_allowed(path) or path in uncommitted_copies:
             continue
         # A footprint may lie inside a submodule, whose pointer then has to move.
         inside = _changed_in_submodule(worktree, path, change)

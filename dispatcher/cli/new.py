@@ -33,6 +33,9 @@ def command(
         list[str] | None, typer.Option(help="What must be true afterwards. Repeatable.")
     ] = None,
     cites: Annotated[list[str] | None, typer.Option(help="The bug's file:line. Repeatable.")] = None,
+    inputs: Annotated[
+        list[str] | None, typer.Option("--input", help="A file to copy into the worktree. Repeatable.")
+    ] = None,
     base: Annotated[str | None, typer.Option(help="Where to start. By default the current branch.")] = None,
     commit: Annotated[str | None, typer.Option(help="The commit to review.")] = None,
     genre: Annotated[str | None, typer.Option(help="By default the role's.")] = None,
@@ -58,6 +61,7 @@ def command(
         "footprint": footprint,
         "criteria": criteria,
         "cites": cites,
+        "inputs": inputs,
         "base": base,
         "commit": commit,
         "genre": genre,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.paths import inside_repository
+from dispatcher.gate.named_files import named_files
 from dispatcher.project import Project
 from dispatcher.reading.names import did_you_mean
 from dispatcher.system.git import git, git_maybe, git_text
@@ -46,6 +47,24 @@ class Facts:
         """Return how many lines a cited file has at a commit, or None if it is not there."""
         return self._line_counts.get(f"{sha}:{path}")
 
+    def files_left_behind(self, brief: Compiled) -> dict[str, int]:
+        """Return the main checkout's files that a brief names and its worktree will lack, with lines."""
+        starts = _starts(brief)
+        if not starts or not self.commit(starts[0]):
+            return {}
+        absent = {
+            path: line
+            for path, line in self._named_files[brief].items()
+            if not any(f"{start}:{path}" in self._ids for start in starts)
+        }
+        if not absent:
+            return {}
+        # Few briefs come this far, and `lint` should start quickly.
+        from dispatcher.workspace import left_out
+
+        copied = left_out.among(self.project.repo.main, absent)
+        return {path: line for path, line in absent.items() if path not in copied}
+
     def similar_ref(self, revision: str) -> str:
         """Return `; did you mean 'x'?` for a mistyped ref, or nothing when no ref is close."""
         if revision not in self._suggestions:
@@ -73,24 +92,38 @@ class Facts:
     @cached_property
     def _commits(self) -> dict[str, str]:
         """The SHA of each `Base` and `Commit` that names a commit."""
-        revisions = set()
-        for brief in self._briefs:
-            for revision in (brief.base, brief.commit):
-                if revision and _ASKABLE.fullmatch(revision):
-                    revisions.add(revision)
-
         commits = {}
-        batch = {}
-        for revision in revisions:
+        for revision in self._revisions:
             question = revision + "^{commit}"
-            # An `@{upstream}` that does not resolve is fatal to git, and would take the batch with it.
-            if "@{" not in revision:
-                batch[question] = revision
-            elif sha := git_maybe(self._here, "rev-parse", "--verify", "--end-of-options", question):
+            if _fits_a_batch(revision):
+                sha = self._ids.get(question)
+            else:
+                sha = git_maybe(self._here, "rev-parse", "--verify", "--end-of-options", question)
+            if sha:
                 commits[revision] = sha
-        for question, found in self._objects(list(batch)).items():
-            commits[batch[question]] = found.sha
         return commits
+
+    @cached_property
+    def _revisions(self) -> set[str]:
+        given = [revision for brief in self._briefs for revision in (brief.base, brief.commit)]
+        return {revision for revision in given if revision and _ASKABLE.fullmatch(revision)}
+
+    @cached_property
+    def _named_files(self) -> dict[Compiled, dict[str, int]]:
+        return {brief: named_files(brief, self.project.repo.main) for brief in self._briefs}
+
+    @cached_property
+    def _ids(self) -> dict[str, str]:
+        """The id of each brief's commits, and of the files that it names there, by git's name for them."""
+        questions = {revision + "^{commit}" for revision in self._revisions if _fits_a_batch(revision)}
+        for brief, paths in self._named_files.items():
+            questions.update(f"{start}:{path}" for start in _starts(brief) for path in paths)
+        if not questions:
+            return {}
+        asked = list(questions)
+        answers = git_text(self._here, "cat-file", "--batch-check=%(objectname)", stdin=_one_to_a_line(asked))
+        pairs = zip(asked, answers.split("\n"), strict=True)
+        return {question: answer for question, answer in pairs if " " not in answer}
 
     @cached_property
     def _unreachable(self) -> set[str]:
@@ -156,8 +189,21 @@ class Facts:
         return found
 
 
+def _fits_a_batch(revision: str) -> bool:
+    """An `@{upstream}` that does not resolve is fatal to git, and would take a batch with it."""
+    return bool(_ASKABLE.fullmatch(revision)) and "@{" not in revision
+
+
+def _starts(brief: Compiled) -> list[str]:
+    """Return the revision at which the brief's worktree starts, and the branch that it may continue."""
+    start = brief.commit if brief.detached and brief.commit else brief.base
+    if not start or not _fits_a_batch(start):
+        return []
+    return [start, f"refs/heads/{brief.branch}"] if brief.branch else [start]
+
+
 def _one_to_a_line(questions: Iterable[str]) -> bytes:
-    return "".join(f"{question}\n" for question in questions).encode()
+    return os.fsencode("".join(f"{question}\n" for question in questions))
 
 
 def _count_lines(content: bytes) -> int:

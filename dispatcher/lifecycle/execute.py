@@ -129,21 +129,22 @@ def _ready_named_pane(planned: Plan, marker: Marker) -> _Readied:
         return _Readied(agent, composer.prepare_composer(agent, planned.brief.text, leftover))
 
     readied = composer.when_ready(attempt, options.when_ready)
-    if not options.fresh:
-        return readied
     if planned.moves_worktree:
         fresh.move_worktree(planned.project.repo, marker)
+    prepare.bring_inputs(planned.project.repo, marker)
+    if not options.fresh:
+        return readied
     clear_conversation(readied.agent)
     return composer.when_ready(attempt, composer.ECHO_S)
 
 
 def _launch(context: Context, planned: Plan, marker: Marker) -> _Readied:
     assert planned.choice
-    untouched_commit = prepare.prepare_worktree(planned.project, marker)
+    prepared = prepare.prepare_worktree(planned.project, marker)
     agent = launch.start_agent(context.repo, marker, planned.choice, planned.options.socket)
-    readied = _Readied(agent, cursor=None)
+    readied = _Readied(agent, cursor=None, warnings=list(prepared.warnings))
     if not agent.runtime.quirks.edits_as_it_starts:
-        readied.start = WorkLog(context.repo, context.ledger, marker).first_start(untouched_commit)
+        readied.start = WorkLog(context.repo, context.ledger, marker).first_start(prepared.untouched_commit)
     readied.cursor = launch.await_composer(
         agent, lambda: composer.prepare_composer(agent, planned.brief.text), planned.options.when_ready
     )

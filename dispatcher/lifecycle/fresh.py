@@ -7,7 +7,7 @@ from dispatcher.model.listing import listed
 from dispatcher.store import markers
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git
-from dispatcher.workspace import strays, worktrees
+from dispatcher.workspace import copies, strays, worktrees
 from dispatcher.workspace.caches import Caches
 from dispatcher.workspace.status import Status, read_status
 
@@ -16,7 +16,8 @@ def check_movable(repo: Repo, worktree: Path, start: str | None) -> Status:
     """Refuse a worktree that could not be moved to another branch without loss. Returns its status."""
     status = read_status(worktree)
     caches = Caches(worktree)
-    unsaved = status.tracked + [path for path in status.untracked if path not in caches]
+    untracked = sorted(set(status.untracked) - copies.unchanged(worktree))
+    unsaved = status.tracked + [path for path in untracked if path not in caches]
     if git_dir := worktrees.git_dir_of(repo, worktree):
         unsaved += [f"commit {commit[:12]}, on no branch" for commit in strays.at_head(repo, git_dir)]
     if unsaved:

@@ -46,6 +46,15 @@ def remove(pane_dir: Path) -> None:
                     Path(placed.checkout, folder).rmdir()
 
 
+def in_checkout(panes: Path, checkout: Path) -> set[str]:
+    """Return the files that were placed in a checkout for any pane, and that nobody has changed since."""
+    found = set()
+    for placed in map(_load, panes.glob("*")):
+        if placed and placed.checkout == str(checkout):
+            found |= {name for name, first in placed.files.items() if _fingerprint(checkout / name) == first}
+    return found
+
+
 def _save(pane_dir: Path, placed: _Placed) -> None:
     write_whole(pane_dir / _LIST, codec.encode(placed).encode())
 

@@ -1,18 +1,27 @@
 """The worktree of a launch: made and set up if it is missing, and checked if it is there."""
 
+import os
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.lifecycle import resources, teardown
+from dispatcher.lifecycle import placed, resources, teardown
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
+from dispatcher.store.folders import state_dir
 from dispatcher.store.markers import Marker
 from dispatcher.system import processes, tmux
 from dispatcher.system.git import Repo, git_text
 from dispatcher.turns.agent_pane import AgentPane
-from dispatcher.workspace import inventory, worktrees
-from dispatcher.workspace.status import read_status
+from dispatcher.workspace import copies, inventory, preparation, submodules, worktrees
+from dispatcher.workspace.status import git_dir, read_status
+
+
+@dataclass(frozen=True)
+class Prepared:
+    untouched_commit: str | None = None  # The worktree's commit, if it holds only what git checked out.
+    warnings: list[str] = field(default_factory=list)  # What it lacks of the main checkout.
 
 
 def check_worktree(repo: Repo, brief: Compiled, start: str | None, socket: str | None) -> list[str]:
@@ -58,11 +67,12 @@ def _agents_in(worktree: Path, socket: str | None) -> list[tmux.Listed]:
     ]
 
 
-def prepare_worktree(project: Project, marker: Marker) -> str | None:
-    """Make the worktree if it is missing. Returns its commit, if it holds only what git checked out."""
+def prepare_worktree(project: Project, marker: Marker) -> Prepared:
+    """Make the worktree if it is missing. One that is there gets only the brief's inputs."""
     repo, worktree = project.repo, marker.worktree_path
     if _exists(repo, worktree):
-        return None
+        bring_inputs(repo, marker)
+        return Prepared()
     if worktree.exists() and any(worktree.iterdir()):
         raise Refused(f"{worktree} is no longer a worktree of this repository; move it away, then try again")
     tip = worktrees.branch_tip(repo, marker.branch) if marker.branch else None
@@ -74,14 +84,60 @@ def prepare_worktree(project: Project, marker: Marker) -> str | None:
     marker.created.worktree = True
     marker.worktree_is_ready = False
     markers.save(repo, marker)
+    return fill(project, marker, head, is_new_branch)
 
-    has_hook = worktrees.create(repo, worktree, marker.branch, head, is_new_branch)
+
+def fill(project: Project, marker: Marker, head: str, is_new_branch: bool = False) -> Prepared:
+    """Make the marker's worktree at `head`, give it what git leaves out, and run `setup`.
+
+    The marker is neither changed nor saved. After a failure, the caller removes what was made.
+    """
+    repo, worktree = project.repo, marker.worktree_path
+    settings = worktrees.Settings.read(repo)
+    ran_hook = worktrees.create(repo, worktree, marker.branch, head, is_new_branch, settings)
+    empty_submodules = submodules.bring(repo.main, worktree, preparation.mark(worktree))
+    has_submodules = (git_dir(worktree) / "modules").exists()
+    # What was placed for an agent in the main checkout is that agent's alone.
+    ours = placed.in_checkout(state_dir(repo) / "panes", repo.main)
+    has_copies = copies.bring_left_out(repo.main, worktree, _hooks_folder(settings.hooks_path), ours)
+    has_inputs = bring_inputs(repo, marker)
     if project.config.setup:
         resources.run_setup(repo, marker, project.config.setup)
-    if not has_hook and not project.config.setup:
-        return head
+
+    warnings = _what_is_missing(repo, worktree, settings.hooks_path, empty_submodules)
+    if not any((ran_hook, has_submodules, has_copies, has_inputs, project.config.setup)):
+        return Prepared(head, warnings)
     inventory.record(repo, marker.token, worktree)
-    return None
+    return Prepared(None, warnings)
+
+
+def bring_inputs(repo: Repo, marker: Marker) -> bool:
+    """Copy the brief's inputs into its worktree. Returns whether any had to be copied."""
+    return copies.bring_inputs(repo.main, marker.worktree_path, marker.inputs)
+
+
+def _hooks_folder(hooks_path: str | None) -> str | None:
+    """Return the folder of the project's git hooks, if each checkout needs one of its own."""
+    folder = Path(hooks_path or ".")
+    if folder.is_absolute() or not folder.parts or folder.parts[0] in ("..", ".git"):
+        return None
+    # husky's hooks, in `.husky/_`, run the scripts in the folder above.
+    return str(folder.parent if folder.name == "_" and len(folder.parts) > 1 else folder)
+
+
+def _what_is_missing(repo: Repo, worktree: Path, hooks_path: str | None, empty: list[Path]) -> list[str]:
+    warnings = [
+        f"the submodule {folder.relative_to(worktree)} is empty, since it could not be cloned at its commit "
+        "from the main checkout; add `git submodule update --init --recursive` to `setup`"
+        for folder in empty
+        if not any(folder.glob("*"))
+    ]
+    if hooks_path and os.path.isdir(repo.main / hooks_path) and not os.path.isdir(worktree / hooks_path):
+        warnings.append(
+            f"the agent's commits will skip the git hooks, since the worktree has no {hooks_path}; "
+            "make git's core.hooksPath an absolute path"
+        )
+    return warnings
 
 
 def restore_worktree(project: Project, marker: Marker) -> bool:

@@ -1,7 +1,6 @@
 """`config.yaml`: the project's settings, genres and snippets, laid over the defaults."""
 
 import os
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from dispatcher.project.section import Section
 from dispatcher.reading.files import read_text
 from dispatcher.reading.names import quoted
 from dispatcher.reading.yaml_tree import parse_yaml
+from dispatcher.system import worktree_roots
 
 _KEYS = (
     "setup",
@@ -57,7 +57,7 @@ class Config(NamedTuple):
 def load_config(main: Path, files: list[Path]) -> Config:
     """Read config files in order. Each changes what those before it say."""
     config = Config(
-        worktree_root=_default_worktree_root(main),
+        worktree_root=worktree_roots.default(main),
         workspace=main.name or "dispatch",
         genres={},
         snippets={},
@@ -66,19 +66,6 @@ def load_config(main: Path, files: list[Path]) -> Config:
         tree = parse_yaml(read_text(file), str(file))
         config = _overlay(config, Section(tree, str(file), _KEYS), main)
     return config._replace(worktree_root=Path(os.path.realpath(config.worktree_root)))
-
-
-def _default_worktree_root(main: Path) -> Path:
-    """Return a folder beside the checkout, or one of the user's where that cannot be written.
-
-    Inside the checkout, its test runners and other tools would find the agents' unfinished files.
-    """
-    beside = main.parent / f"{main.name}.worktrees"
-    if os.access(beside if beside.exists() else main.parent, os.W_OK):
-        return beside
-    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    # Two checkouts may have one name.
-    return data / "dispatch-ticket" / "worktrees" / f"{main.name}-{zlib.crc32(bytes(main)):08x}"
 
 
 def _overlay(below: Config, section: Section, main: Path) -> Config:

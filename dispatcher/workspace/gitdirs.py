@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.system.git import GitError, git
+from dispatcher.workspace import copies, trees
 
 _LEADING_IDS = re.compile(rb"^([0-9a-f]{40,64})(?: ([0-9a-f]{40,64}))?", re.MULTILINE)
 
@@ -54,7 +55,7 @@ class GitDir:
 
     @contextlib.contextmanager
     def scratch_index(self, of: "GitDir | None" = None) -> Iterator[dict[str, str]]:
-        """Yield the environment in which git uses a copy of the index, without its files in conflict.
+        """Yield the environment in which git uses a copy of the index, without conflicts and staged copies.
 
         `of` is a worktree's git folder, whose index is taken in place of this one's.
         """
@@ -66,7 +67,23 @@ class GitDir:
                 # Mode 0 removes an entry.
                 removals = re.sub(r"(^|\0)\d+ ", r"\g<1>0 ", unmerged)
                 self.run("update-index", "-z", "--index-info", stdin=os.fsencode(removals), env=env)
+            self._unstage_copies(of or self, env)
             yield env
+
+    def _unstage_copies(self, owner: "GitDir", env: Mapping[str, str]) -> None:
+        """Put each file that was copied from the main checkout back to what the owner's HEAD has."""
+        copied = copies.listed(owner.path)
+        head = owner.resolve("HEAD") if copied else None
+        if not head:
+            return
+        fields = self.run("diff-index", "--cached", *trees.RAW_DIFF, head, "--", env=env).split("\0")
+        removal = f"0 {'0' * len(head)}"
+        entries = [
+            f"{trees.parse_change(header).old or removal}\t{path}\0"
+            for header, path in zip(fields[0:-1:2], fields[1::2], strict=True)
+            if path in copied
+        ]
+        self.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(entries)), env=env)
 
     def staged_tree(self) -> str:
         with self.scratch_index() as env:

@@ -1,9 +1,6 @@
 """What hooks and `setup` left in a new worktree. While unchanged it can be made again, so it is not saved."""
 
 import contextlib
-import hashlib
-import os
-import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +9,7 @@ from dispatcher.store.folders import ensure_state_dir, state_dir
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import strays
+from dispatcher.workspace.fingerprints import fingerprint
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.survey import take_survey
 
@@ -32,20 +30,6 @@ class Inventory:
     def add(self, worktree: Path, file: Path) -> None:
         if found := fingerprint(file):
             self.files[str(file.relative_to(worktree))] = found
-
-
-def fingerprint(file: Path) -> str | None:
-    """Return a text that changes with the file's content, or None if that cannot be read."""
-    if not os.path.lexists(file):
-        return "deleted"
-    with contextlib.suppress(OSError):
-        mode = file.lstat().st_mode
-        if stat.S_ISLNK(mode):
-            return f"link {os.readlink(file)}"
-        if stat.S_ISREG(mode):
-            with file.open("rb") as content:
-                return f"{mode & stat.S_IXUSR:o} {hashlib.file_digest(content, 'sha256').hexdigest()}"
-    return None
 
 
 def record(repo: Repo, token: str, worktree: Path) -> None:

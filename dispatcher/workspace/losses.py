@@ -8,10 +8,11 @@ from pathlib import Path
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import GitError, Repo
 from dispatcher.system.linked_worktrees import linked_worktrees
-from dispatcher.workspace import folders, strays, worktrees
+from dispatcher.workspace import copies, folders, strays, worktrees
 from dispatcher.workspace.gitdirs import GitDir
 from dispatcher.workspace.inventory import Inventory
 from dispatcher.workspace.saved_refs import Unsaved
+from dispatcher.workspace.status import read_status
 from dispatcher.workspace.survey import Survey, apply_project_ignores, take_survey
 
 LARGEST_IN_GIT = 50_000_000  # Bytes. A larger file is set aside.
@@ -92,7 +93,22 @@ def _survey(repo: Repo, worktree: Path, git_dir: GitDir | None) -> Survey | None
             if os.path.exists(other):
                 raise _holds(f"the repository of the worktree {other}")
     apply_project_ignores(survey, repo.main)
+    for checkout in survey.with_nested():
+        _sort_out_copies(checkout)
     return survey
+
+
+def _sort_out_copies(survey: Survey) -> None:
+    """Leave out each copy that is unchanged, and count an edited one as ignored, to keep it out of git."""
+    copied = copies.of(survey.folder).keys()
+    if not copied:
+        return
+    unchanged = copies.unchanged(survey.folder)
+    staged = read_status(survey.folder).staged
+    uncommitted = {path for path in copied & {*survey.changed, *staged} if path not in survey.filtered}
+    survey.ignored = sorted({*survey.ignored, *uncommitted} - unchanged)
+    survey.filtered = sorted(set(survey.filtered) - unchanged)
+    survey.changed = sorted(survey.changed - copied)
 
 
 def own_strays(repo: Repo, marker: Marker, git_dir: GitDir) -> strays.Strays:

@@ -12,6 +12,7 @@ from pathlib import Path
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import GitError, Repo
 from dispatcher.workspace import folders, inventory, kept, losses, saved_refs, worktrees
+from dispatcher.workspace.fingerprints import fingerprint
 from dispatcher.workspace.losses import Cause, Losses, Obstacle
 
 _FILES_NAMED = 20
@@ -95,7 +96,7 @@ def _replaceable(repo: Repo, marker: Marker) -> inventory.Inventory:
     known = inventory.load(repo, marker.token)
     if path := marker.output_path:
         copy = repo.main / path
-        if copy.is_file() and not copy.is_symlink() and (content := inventory.fingerprint(copy)):
+        if copy.is_file() and not copy.is_symlink() and (content := fingerprint(copy)):
             known.files[path] = content
     return known
 

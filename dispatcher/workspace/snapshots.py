@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dispatcher.system.git import Repo, git, git_maybe, git_text
-from dispatcher.workspace import ignores, trees
+from dispatcher.workspace import copies, ignores, trees
 from dispatcher.workspace.caches import Caches, is_placeholder
 from dispatcher.workspace.status import SUBMODULE_MODE, Index, Status, git_dir, status_if_readable
 from dispatcher.workspace.trees import ABSENT, Version
@@ -43,7 +43,7 @@ class Snapshot:
     branch: str | None
     committed: str  # HEAD, or the empty tree before the first commit.
     files: str  # The tree of the files. It is `committed` itself if nothing is uncommitted.
-    # Uncommitted files that no tree holds: those in nested repositories, and those that were once ignored.
+    # Uncommitted files that no tree holds: copies, those in nested repositories, and those once ignored.
     unstored: dict[str, Version] = field(default_factory=dict)
     # The files that were asked for, and that git ignores.
     ignored: dict[str, Version] = field(default_factory=dict)
@@ -63,13 +63,13 @@ def of_commit(head: str, branch: str | None) -> Snapshot:
 def take(worktree: Path, status: Status, watched: Collection[str] = (), fork: str | None = None) -> Snapshot:
     """Take a snapshot. The `watched` paths are noted even if git ignores them, or they lie in a cache.
 
-    No file is stored in git that is ignored now, or was by the rules of the commit `fork`.
+    No file is stored in git that is a copy, is ignored now, or was by the rules of the commit `fork`.
     """
     index = Index(worktree)
     committed = status.head or trees.empty_tree(worktree)
     untracked = _without_litter(worktree, Caches(worktree, index.tracks_below), status.untracked, watched)
     once_ignored = ignores.ignored_at(worktree, fork, untracked) if fork else set()
-    builder = _TreeBuilder(worktree, committed, status.staged, once_ignored)
+    builder = _TreeBuilder(worktree, committed, status.staged, {*once_ignored, *copies.of(worktree)})
     for path in dict.fromkeys([*status.tracked, *untracked, *_unwatched(worktree, index)]):
         builder.add(path)
     for path in index.submodules:

@@ -2,18 +2,22 @@
 
 import os
 import shlex
+import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.store.locks import locked
+from dispatcher.system import worktree_roots
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo, git, git_maybe, git_text
 from dispatcher.system.linked_worktrees import linked_worktrees
-from dispatcher.workspace import folders, hiding, preparation
+from dispatcher.workspace import folders, hiding, preparation, status
 from dispatcher.workspace.gitdirs import GitDir
 
 # Unless the user's git config says otherwise. They wait on the disk too, so there are more than cores.
 _CHECKOUT_WORKERS = min(2 * (os.cpu_count() or 1), 8)
+_HOOK = "post-checkout"
 
 
 def branch_tip(repo: Repo, branch: str) -> str | None:
@@ -33,15 +37,41 @@ def is_checkout(repo: Repo, folder: Path) -> bool:
     return head is None or head.strip("0") != ""
 
 
-def create(repo: Repo, worktree: Path, branch: str | None, head: str, new_branch: bool) -> bool:
+@dataclass(frozen=True)
+class Settings:
+    """The user's git settings that bear on a new worktree."""
+
+    workers: str
+    hooks_path: str | None
+    has_configured_hook: bool  # Git's config defines a post-checkout hook.
+
+    @classmethod
+    def read(cls, repo: Repo) -> "Settings":
+        names = r"^(checkout\.workers|core\.hookspath|hook\..*\.event)$"
+        found = git_maybe(repo.main, "config", "-z", "--type=path", "--get-regexp", names) or ""
+        values = {}
+        events = set()
+        for entry in found.split("\0"):
+            name, _, value = entry.partition("\n")
+            values[name] = value
+            if name.startswith("hook."):
+                events.add(value)
+        workers = values.get("checkout.workers", str(_CHECKOUT_WORKERS))
+        return cls(workers, values.get("core.hookspath"), _HOOK in events)
+
+
+def create(
+    repo: Repo, worktree: Path, branch: str | None, head: str, new_branch: bool, settings: Settings
+) -> bool:
     """Make a worktree at `head`: on `branch`, or with none detached.
 
     Returns whether a hook ran, which may have made files. These are the three steps of `git worktree add`.
     """
     _register(repo, worktree, branch, head, new_branch)
+    # git-crypt looks for its keys in the worktree's own git folder, as soon as a file is checked out.
+    if (repo.common_dir / "git-crypt").is_dir():
+        shutil.copytree(repo.common_dir / "git-crypt", status.git_dir(worktree) / "git-crypt")
     # The long part is done outside the lock.
-    settings = _settings(repo)
-    workers = {"checkout.workers": settings.get("checkout.workers", str(_CHECKOUT_WORKERS))}
     git(
         worktree,
         "reset",
@@ -49,14 +79,24 @@ def create(repo: Repo, worktree: Path, branch: str | None, head: str, new_branch
         "--hard",
         "--no-recurse-submodules",
         env=preparation.mark(worktree),
-        config=workers,
+        config={"checkout.workers": settings.workers},
     )
-    hook = repo.main / settings.get("core.hookspath", repo.common_dir / "hooks") / "post-checkout"
-    if not os.access(hook, os.X_OK):
+    command = _hook_command(repo, settings)
+    if not command:
         return False
     no_commit = "0" * len(head)
-    preparation.run(worktree, "the post-checkout hook", shlex.join([str(hook), no_commit, head, "1"]), {})
+    preparation.run(worktree, f"the {_HOOK} hook", shlex.join([*command, no_commit, head, "1"]), {})
     return True
+
+
+def _hook_command(repo: Repo, settings: Settings) -> list[str] | None:
+    """Return the command that runs the main checkout's post-checkout hooks, if it has any."""
+    folder = repo.main / (settings.hooks_path or repo.common_dir / "hooks")
+    # A git that cannot list hooks runs none from its config.
+    if settings.has_configured_hook and git_maybe(repo.main, "hook", "list", _HOOK):
+        place = ["-c", f"core.hooksPath={folder}"] if settings.hooks_path else []
+        return ["git", *place, "hook", "run", "--ignore-missing", _HOOK, "--"]
+    return [str(folder / _HOOK)] if os.access(folder / _HOOK, os.X_OK) else None
 
 
 def _register(repo: Repo, worktree: Path, branch: str | None, head: str, new_branch: bool) -> None:
@@ -74,17 +114,6 @@ def _register(repo: Repo, worktree: Path, branch: str | None, head: str, new_bra
         if not worktree.exists() and git_dir_of(repo, worktree):
             git_maybe(repo.main, "worktree", "remove", "--", str(worktree), lock=lock)
         git(repo.main, "worktree", "add", "-q", "--no-checkout", *arguments, lock=lock)
-
-
-def _settings(repo: Repo) -> dict[str, str]:
-    """Return the user's git settings that bear on a checkout."""
-    names = r"^(checkout\.workers|core\.hookspath)$"
-    found = git_maybe(repo.main, "config", "-z", "--type=path", "--get-regexp", names) or ""
-    settings = {}
-    for entry in found.split("\0"):
-        name, _, value = entry.partition("\n")
-        settings[name] = value
-    return settings
 
 
 def git_dir_of(repo: Repo, worktree: Path) -> GitDir | None:
@@ -107,6 +136,7 @@ def forget(repo: Repo, worktree: Path) -> None:
             git_maybe(repo.main, "worktree", "remove", "--force", "--force", "--", str(worktree), lock=lock)
             folders.delete(git_dir.path)  # git gives up on one that is damaged or read-only.
         hiding.unhide(repo, worktree)
+        worktree_roots.remove_if_empty(repo.main, worktree.parent)
 
 
 def remove_branch_if_unused(repo: Repo, branch: str, start: str | None) -> None:

@@ -117,6 +117,7 @@ def test_a_folder_that_is_older_than_the_worktree_is_work_too(world):
 
 def test_a_file_in_a_submodule_that_was_never_fetched(world):
     world.add_submodule()
+    world.git("submodule", "-q", "deinit", "--all")
     worktree = Path(world.json("send", world.ticket(), "--wait")["worktree"])
     world.write(worktree / "vendor/lib/new.py", "precious")
     assert "+precious" in saved_by_force(world, "vendor/lib/new.py")
@@ -214,7 +215,7 @@ def test_a_shallow_submodule_is_no_work_but_a_tagged_commit_in_it_is(world):
     world.add_submodule()
     world.git("config", "-f", ".gitmodules", "submodule.vendor/lib.url", (world.root / "library").as_uri())
     world.git("commit", "-qam", "Fetch it as from a server")
-    world.git("submodule", "-q", "sync")
+    world.git("submodule", "-q", "deinit", "--all")
     world.git("commit", "--allow-empty", "-qm", "Newer", cwd=world.root / "library")
     world.config(setup="git submodule update --init --depth 1")
     world.run("send", world.ticket(), "--wait")

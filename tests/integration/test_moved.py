@@ -117,6 +117,7 @@ def test_a_placed_file_is_known_by_its_stored_fingerprint_after_a_move(world):
 
 
 def test_with_a_symlink_left_behind_the_fence_holds_and_close_refuses_an_edit(world):
+    world.config(worktree_root=".dispatch/worktrees")
     worktree = world.repo / INSIDE
     held = Hold(Write(worktree / "README.md"))
     world.model.script(held, Write(worktree / "src/t-1.py"))
@@ -155,6 +156,7 @@ def test_a_copy_cannot_close_the_pane_of_an_original_that_has_moved_too(world):
 
 
 def test_files_written_to_the_old_path_are_named_and_status_says_how_to_mend_the_fence(world):
+    world.config(worktree_root=".dispatch/worktrees")
     world.run("send", world.ticket(), "--wait")
     old = move(world)
     assert f"resume {ID}" in world.run("status").stderr

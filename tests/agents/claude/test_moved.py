@@ -13,6 +13,7 @@ INSIDE = f".dispatch/worktrees/{ID}"
 
 
 def test_a_dispatch_goes_on_when_its_repository_is_renamed_in_a_turn(world):
+    world.config(worktree_root=".dispatch/worktrees")
     old, new = world.repo / INSIDE, world.root / "new" / INSIDE
     held = Hold(Write(old / "src/t-1.py"))
     world.model.script(held, Write(old / "src/t-1.py"), Write(new / "other.py"), Write(new / "src/t-1.py"))

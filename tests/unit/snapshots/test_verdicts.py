@@ -339,6 +339,7 @@ def test_a_footprint_may_lie_inside_a_submodule(job):
 
 def test_a_file_in_a_submodule_that_was_never_fetched_counts(job):
     job.add_submodule()
+    job.on_main("git submodule -q deinit --all")
     job.send()
     assert job.strays("echo x > vendor/lib/new.py") == ["vendor/lib/new.py"]
 
