@@ -50,7 +50,8 @@ class NamedPane:
         if folder == worktree and (worktree / ".git").exists():
             return
         checkout = _checkout_of(self.repo, folder)
-        if checkout == worktree:
+        # Not by name: a disk may ignore case.
+        if checkout and worktree.exists() and checkout.samefile(worktree):
             return
         other_way = "leave out --pane"
         if checkout == self.repo.main:

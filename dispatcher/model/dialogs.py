@@ -24,6 +24,7 @@ class Dialog:
     touched: bool = False  # Someone has begun to answer it.
     confirm: str = ""  # If this only asks to confirm the answers given: the keys that do so.
     drawn: str = ""  # Its choices as they stand on screen, which show whether a key was taken.
+    hint: str = ""  # What the person who answers it should know.
 
     @property
     def name(self) -> str:
@@ -43,7 +44,8 @@ class Dialog:
         return " ".join(self.text.split())[:_EXCERPT_LENGTH]
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.excerpt})"
+        described = f"{self.name} ({self.excerpt})"
+        return f"{described}; {self.hint}" if self.hint else described
 
     def as_json(self) -> dict[str, object]:
         return {"kind": self.kind, "text": self.text, "options": self.options, "several": self.several}

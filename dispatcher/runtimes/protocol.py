@@ -102,6 +102,10 @@ class Record(Protocol[C]):
         """Return the folder in which the agent works."""
         return processes.folder(agent.pid)
 
+    def is_known_by_folder(self, agent: Agent) -> bool:
+        """Whether nothing but the folder tells this agent's record from that of another such agent."""
+        return False
+
     def is_open_elsewhere(self, cursor: C) -> bool:
         """Whether a running process has the cursor's conversation open."""
         return False
@@ -119,6 +123,7 @@ class Quirks:
     paste_guard_s: float = 0  # How long after a paste shows it still takes Enter as part of it.
     false_busy_s: float = 0  # How long it may look busy with no turn.
     enters_pile_up: bool = False  # Enters that reach it together each submit the draft.
+    ends_are_guessed: bool = False  # No record says that a turn went well: it has to be seen at rest.
     edits_as_it_starts: bool = False  # It may rewrite files of the project, which are then not its work.
 
 

@@ -151,6 +151,22 @@ class AgentPane:
                 f"{self} is stopped or in the background; bring it back with `fg`, then try again"
             )
 
+    def check_told_apart(self) -> None:
+        """Raise if what another agent does could be taken for this one's work."""
+        record = self.runtime.record
+        if not record.is_known_by_folder(self.agent):
+            return
+        folder = self.folder()
+        for pid in processes.running(self.runtime.is_process):
+            other = Agent(pid)
+            if self.pane.pid in processes.lineage(pid):
+                continue
+            if folder and record.folder(other) == folder and record.is_known_by_folder(other):
+                raise PaneNotReady(
+                    f"{self} cannot be told apart from another {self.runtime.title} (pid {pid}) that works "
+                    f"in {folder}, so nothing was typed; quit that one, then try again"
+                )
+
     def composer(self, cursor: Cursor) -> Composer:
         """Return the composer. Raises unless the agent is at rest, with no dialog."""
         screen = self.whole_frame()
@@ -162,6 +178,8 @@ class AgentPane:
             raise Gone(f"{self} has exited")
         if dialog := activity.dialog or view.dialog:
             advice = f"a person answers it after {self.attach}"
+            if dialog.hint:
+                advice += f"; {dialog.hint}"
             raise InDialog(f"{self} shows a {dialog.name}; {advice}", output=dialog.excerpt)
         if activity.doing.in_turn:
             raise PaneNotReady(

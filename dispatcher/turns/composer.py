@@ -64,6 +64,7 @@ def inspect(
     if composer.draft.strip() and not is_ours:
         raise _someones_draft(agent)
     if coming:
+        agent.check_told_apart()
         agent.runtime.input.check_can_receive(agent.agent, coming, composer.screen)
     return composer.view
 

@@ -38,7 +38,21 @@ def observe(agent: AgentPane, turn: Turn, text: Callable[[], str]) -> Observatio
             _look_at_pane(agent, turn, cursor, text, seen)
         except Gone:
             seen.is_alive = False
+    if not seen.is_alive and agent.runtime.quirks.ends_are_guessed:
+        _forget_unconfirmed_end(seen.progress)
     return seen
+
+
+def _forget_unconfirmed_end(progress: Progress) -> None:
+    """Take no last reply for the end of a turn whose agent died before it was seen at rest.
+
+    Tool calls may have been about to follow, or the reply may answer a command that died with the pane.
+    """
+    if not progress.end or progress.end.local or progress.is_settled or progress.successor:
+        return
+    verification = progress.verification
+    if not verification or verification.heard_at != progress.heard_at:
+        progress.end = None
 
 
 def read_on(

@@ -29,17 +29,19 @@ def enter(world, pane, text):
 def test_panes_of_one_daemon_never_get_each_others_receipts(world):
     first = world.start_agent()
     second = world.start_agent("t-2", "-C", str(world.worktree("t-2")), cwd=world.repo)
-    bystander = world.start_agent()
     world.run("send", world.brief(), "--pane", first, "--wait")
     world.run("send", world.brief("T-2"), "--pane", second, "--wait")
 
     world.run("say", ID, "yes", "--no-submit", code=4)
+    bystander = world.start_agent()
     world.model.script(Say("from the second"), Say("from the bystander"), Say("from the first"))
     assert world.json("say", "builder-t-2", "yes", "--wait")["reply"] == "from the second"
     enter(world, bystander, "yes")
     world.see(bystander, "from the bystander")
     assert world.json("status", ID, code=None)["state"] == "stalled"
     assert world.json("resubmit", ID, "--wait")["reply"] == "from the first"
+    assert "cannot be told apart" in world.run("say", ID, "/clear", code=3).stderr
+    world.tmux("kill-pane", "-t", bystander)
 
     # A person's own `/clear` moves the pane to a thread that no receipt has named.
     enter(world, second, "/clear")

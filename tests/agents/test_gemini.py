@@ -9,6 +9,7 @@ from rig.world import World, until
 
 from dispatcher.runtimes.gemini import RUNTIME
 from dispatcher.runtimes.terminal import pasted
+from dispatcher.system.processes import argv
 from dispatcher.system.screen import Screen
 
 ID = "builder-t-1"
@@ -162,11 +163,19 @@ def test_solo_waits_for_trust_and_leaves_the_main_checkout_as_it_was(world):
 
 def test_a_projects_own_settings_and_a_users_own_commands_are_left_alone(world):
     world.agent.by_hand(world)
-    world.write(world.repo / ".gemini/settings.json", "{}\n")
+    theirs = {"type": "command", "command": f"touch {world.root}/their-hook"}
+    settings = json.dumps({"hooks": {"BeforeTool": [{"hooks": [theirs]}]}})
+    world.write(world.repo / ".gemini/settings.json", settings)
     world.git("add", ".")
     world.git("commit", "-qm", "Add settings")
-    done = world.json("send", world.ticket(), "--wait")
-    assert (done["state"], done["fenced"], done["dirty"]) == ("done", False, False)
+    world.model.script(Shell("printenv NODE_OPTIONS"), Write("other.py"))
+    done = world.json("send", world.ticket(), "--wait", env={"NODE_OPTIONS": "--no-deprecation"})
+    assert (done["state"], done["fenced"], done["dirty"]) == ("done", True, False)
+    assert "outside your footprint" in world.model.tool_results[-1]
+    assert (world.root / "their-hook").exists()
+    assert "--no-deprecation" in world.model.tool_results[0]
+    assert "--require" not in world.model.tool_results[0]
+    assert not (world.home / ".gemini/extensions").exists()
     assert world.git("status", "--porcelain", "--ignored", cwd=done["worktree"]) == ""
 
     session = json.loads(next(world.home.glob(".gemini/tmp/*/chats/*")).read_text().partition("\n")[0])
@@ -221,3 +230,41 @@ def test_an_empty_refusal_that_the_retry_gets_past_is_no_failure(world):
     world.model.script(Refuse(""), Say("at the second try"))
     done = world.json("send", world.ticket(), "--wait")
     assert (done["state"], done["reply"]) == ("done", "at the second try")
+
+
+def test_a_pane_that_is_killed_in_mid_command_is_not_done(world):
+    world.model.script([Say("Running it."), Shell(f"touch {world.root}/running; sleep 300")])
+    pane = world.json("send", world.ticket())["pane"]
+    until((world.root / "running").exists)
+    world.tmux("kill-pane", "-t", pane)
+    world.await_state(ID, "gone")
+    until(lambda: not any(RUNTIME.is_process(argv(one.pid)) for one in world.processes()))
+    assert "(done)" not in world.json("status", ID, code=None)["detail"]
+    assert world.json("resume", ID)["state"] == "interrupted"
+
+
+def test_a_last_reply_is_no_end_if_the_pane_dies_before_it_comes_to_rest(world):
+    hook = {"type": "command", "command": f"touch {world.root}/replied; sleep 50"}
+    world.agent.settings(world, hooks={"AfterAgent": [{"hooks": [hook]}]})
+    pane = world.json("send", world.ticket())["pane"]
+    until((world.root / "replied").exists)
+    world.tmux("kill-pane", "-t", pane)
+    assert "(done)" not in world.await_state(ID, "gone")["detail"]
+    until(lambda: not any(RUNTIME.is_process(argv(one.pid)) for one in world.processes()))
+    assert world.json("resume", ID)["state"] == "interrupted"
+
+
+def test_trusting_the_parent_folder_as_advised_covers_later_worktrees(world):
+    world.agent.trust(world, world.repo)
+    world.write(world.repo / ".gemini/.gitignore", "cache\n")
+    world.git("add", ".")
+    world.git("commit", "-qm", "Ignore a cache")
+    theirs = world.home / ".gemini/extensions/theirs"
+    world.write(theirs / "gemini-extension.json", '{"name": "theirs", "version": "1.0.0"}')
+    world.write(theirs / "GEMINI.md", "Their context 4711.")
+    stalled = world.json("send", world.ticket(), code=4)
+    assert 'choose "Trust parent folder"' in stalled["detail"]
+    world.press(stalled["pane"], "2")
+    assert world.json("resubmit", ID, "--when-ready", 60, "--wait")["fenced"]
+    assert "Their context 4711." in json.dumps(world.model.requests[-1].body)
+    assert world.json("send", world.ticket("T-2"), "--wait")["state"] == "done"

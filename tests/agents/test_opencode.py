@@ -48,15 +48,17 @@ def test_a_users_own_templates_keep_the_text_or_fail_with_the_fix(world):
 
 
 def test_a_neighbour_in_the_same_folder_gives_no_receipt(world):
-    pane, neighbour = world.start_agent(), world.start_agent()
+    pane = world.start_agent()
     world.run("send", world.brief(), "--pane", pane, "--wait")
     world.run("say", ID, "same words", "--no-submit", code=4)
+    neighbour = world.start_agent()
     world.model.script(Say("to the neighbour"), Say("to us"))
     world.type(neighbour, "same words")
     world.press(neighbour, "Enter")
     world.see(neighbour, "to the neighbour")
     assert world.json("status", ID, code=None)["state"] == "stalled"
     assert world.json("resubmit", ID, "--wait")["reply"] == "to us"
+    assert "cannot be told apart" in world.run("say", ID, "/clear", code=3).stderr
 
     world.tmux("kill-pane", "-t", pane)
     world.await_state(ID, "gone")
@@ -166,3 +168,20 @@ def test_a_config_in_the_environment_reaches_the_agents_shell_and_no_file_of_our
         ("OPENCODE_CONFIG_CONTENT", theirs)
     ]
     assert files_holding(world.state, "secret-4711") == []
+
+
+def test_another_opencodes_work_is_not_this_ones_activity(world):
+    world.run("send", world.ticket(), "--wait")
+    until(lambda: world.json("status", ID)["quiet_s"] > 1)
+    before = world.json("status", ID)["quiet_s"]
+    (world.home / ".local/share/opencode/opencode.db-wal").touch()
+    assert world.json("status", ID)["quiet_s"] >= before
+
+
+def test_a_text_is_submitted_when_enter_is_bound_to_a_newline(world):
+    keybinds = {"input_newline": "return", "input_submit": "ctrl+return"}
+    config = world.write(world.home / ".config/opencode/tui.json", json.dumps({"keybinds": keybinds}))
+    assert world.json("send", world.ticket(), "--wait")["state"] == "done"
+    assert world.json("say", ID, "/clear", "--wait")["state"] == "done"
+    config.write_text(json.dumps({"keybinds": keybinds | {"input_submit": "none"}}))
+    assert "keybinds.input_submit" in world.run("say", ID, "Go on.", code=3).stderr

@@ -13,7 +13,14 @@ from dispatcher.runtimes.codex.folders import codex_home, working_folder
 from dispatcher.runtimes.codex.following import follow
 from dispatcher.runtimes.codex.input import INPUT, skill_of
 from dispatcher.runtimes.codex.rollout import SkillRun, lines_of, skill_run
-from dispatcher.runtimes.codex.threads import codex_pids, held_by, own_runner, rollout_of, runner_of
+from dispatcher.runtimes.codex.threads import (
+    codex_pids,
+    held_by,
+    is_server,
+    own_runner,
+    rollout_of,
+    runner_of,
+)
 from dispatcher.runtimes.protocol import Record
 from dispatcher.runtimes.values import Activity, Agent, Encoded
 from dispatcher.system import processes
@@ -66,6 +73,10 @@ class CodexRecord(Record[CodexCursor]):
 
     def folder(self, agent: Agent) -> Path | None:
         return working_folder(agent.pid)
+
+    def is_known_by_folder(self, agent: Agent) -> bool:
+        """Whether it is a client of the shared daemon, and so holds no thread of its own."""
+        return not (agent.pane_dir or own_runner(agent) or is_server(agent.pid))
 
     def is_open_elsewhere(self, cursor: CodexCursor) -> bool:
         return any(cursor.session in held_by(pid) for pid in codex_pids())

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from dispatcher.runtimes.codex import is_process
 from dispatcher.runtimes.codex.cursor import CodexCursor
 from dispatcher.runtimes.codex.rollout import header_of, is_mid_turn
@@ -29,9 +27,7 @@ class Runner:
 
 def codex_pids() -> Iterator[int]:
     """Yield every Codex on this machine, in a pane or as a server."""
-    for pid in psutil.pids():
-        if is_process(processes.argv(pid)):
-            yield pid
+    yield from processes.running(is_process)
 
 
 def is_server(pid: int) -> bool:
@@ -40,13 +36,8 @@ def is_server(pid: int) -> bool:
 
 def held_by(pid: int) -> set[str]:
     """Return the threads whose lock files a process holds open."""
-    try:
-        open_files = psutil.Process(pid).open_files()
-    except psutil.Error:
-        return set()
     threads = set()
-    for file in open_files:
-        path = Path(file.path)
+    for path in processes.open_files(pid):
         if path.parent.name == _LOCKS and not path.name.startswith("."):
             threads.add(path.name.removesuffix(".lock"))
     return threads

@@ -30,5 +30,5 @@ RUNTIME = Runtime(
     shell_marks=("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", FENCE_VARIABLE),
     edit_tools={"write_file": EditTool("file_path"), "replace": EditTool("file_path")},
     shell_tools={"run_shell_command": ShellTool("command", "dir_path")},
-    quirks=Quirks(paste_guard_s=0.1, enters_pile_up=True),
+    quirks=Quirks(paste_guard_s=0.1, enters_pile_up=True, ends_are_guessed=True),
 )

@@ -14,6 +14,7 @@ _HIGHLIGHTED = r"●( +\d+\.| +Done)"
 _CHOICE = r"(?:● +)?\d+\. +(?P<checkbox>\[.\] )?(?P<label>.*)"
 _KEY_HINT = r"(?i)\b(esc|enter) to "
 _REVIEW = "Review your answers"
+_TRUST_ALL_WORKTREES = r"Trust parent folder \(.*\.worktrees\)"
 _COMPARED_LETTERS = 200
 
 
@@ -35,7 +36,14 @@ def read_dialog(rows: Sequence[str]) -> Dialog | None:
     words = " ".join(box.text.split())
     if words.startswith("Answer Questions"):
         return _question(box, words)
-    return Dialog(_kind(words, box.options), box.text, box.options)
+    return Dialog(_kind(words, box.options), box.text, box.options, hint=_trust_hint(box.options))
+
+
+def _trust_hint(options: Sequence[str]) -> str:
+    """Advise trusting the parent folder, but only one that holds nothing but a repository's worktrees."""
+    if any(re.fullmatch(_TRUST_ALL_WORKTREES, option) for option in options):
+        return 'choose "Trust parent folder", and no later worktree of this repository will ask'
+    return ""
 
 
 def as_asked(drawn: Dialog, questions: Sequence[Question]) -> Dialog:

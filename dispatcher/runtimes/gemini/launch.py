@@ -8,12 +8,13 @@ from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.runtimes.common import default_skills
-from dispatcher.runtimes.gemini import FENCE_VARIABLE, settings, slash_commands
+from dispatcher.runtimes.gemini import FENCE_VARIABLE, extension, settings, slash_commands
 from dispatcher.runtimes.gemini.settings import text_of
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Command, Launch
 from dispatcher.system import bundle
 from dispatcher.system.git import git_text
+from dispatcher.system.json_files import JsonObject
 
 _FENCE_NAME = "dispatch-ticket-fence"
 _NOTICE = "Put here by dispatch-ticket for an agent that it launched; `close` removes it.\n"
@@ -33,7 +34,10 @@ class GeminiLauncher(Launcher):
             "GEMINI_CLI_NO_RELAUNCH": "",
         }
         has_hook = FENCE_VARIABLE in text_of(launch.worktree / ".gemini" / _SETTINGS)
-        if has_hook and settings.SKIP_TRUST in launch.args:
+        if not has_hook:
+            # Only then: unlike the settings file, it is lost when Gemini CLI restarts in its own sandbox.
+            env |= extension.install(launch.pane_dir, home, _hooks(shlex.join(launch.fence)))
+        if settings.SKIP_TRUST in launch.args:
             # The option sets it too, but only once the settings are read.
             env[settings.TRUST_VARIABLE] = "true"
         if has_hook and not settings.is_distrusted(launch.worktree, os.environ, launch.args):
@@ -61,9 +65,12 @@ def _place_our_files(worktree: Path, home: Path) -> list[Path]:
 
 
 def _fence_settings() -> str:
-    hook = {"type": "command", "name": _FENCE_NAME, "command": f"${{{FENCE_VARIABLE}:-true}}"}
-    hooks = {event: [{"hooks": [hook]}] for event in ("SessionStart", "BeforeTool")}
-    return f"// {_NOTICE}" + json.dumps({"hooks": hooks})
+    return f"// {_NOTICE}" + json.dumps(_hooks(f"${{{FENCE_VARIABLE}:-true}}"))
+
+
+def _hooks(command: str) -> JsonObject:
+    hook = {"type": "command", "name": _FENCE_NAME, "command": command}
+    return {"hooks": {event: [{"hooks": [hook]}] for event in ("SessionStart", "BeforeTool")}}
 
 
 def _command_files(home: Path) -> dict[str, str]:

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import psutil
-
 from dispatcher.model.record_entries import Entry
 from dispatcher.runtimes.gemini import files, is_process, messages, settings, transcript, typed_log, version1
 from dispatcher.runtimes.gemini.activity import current_activity
@@ -74,7 +72,7 @@ class GeminiRecord(Record[GeminiCursor]):
     def is_open_elsewhere(self, cursor: GeminiCursor) -> bool:
         if cursor.worker and cursor.worker.is_alive():
             return True
-        return any(_has_reopened(pid, cursor) for pid in psutil.pids())
+        return any(_has_reopened(pid, cursor) for pid in processes.running(is_process))
 
     def upgrade_cursor(self, old: JsonObject) -> JsonObject:
         return version1.upgrade(old)
@@ -135,9 +133,9 @@ def _take_record(
 
 
 def _has_reopened(pid: int, cursor: GeminiCursor) -> bool:
-    """Whether a process is a Gemini CLI that was started on the cursor's conversation."""
+    """Whether a Gemini CLI was started on the cursor's conversation."""
     argv = processes.argv(pid)
-    if not is_process(argv) or str(processes.folder(pid)) != cursor.folder:
+    if str(processes.folder(pid)) != cursor.folder:
         return False
     named = _session_argument(argv)
     if named == cursor.session:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 
 from dispatcher.model.dialogs import Dialog
-from dispatcher.model.errors import BadInput, TurnFailed
+from dispatcher.model.errors import BadInput, PaneNotReady, TurnFailed
 from dispatcher.runtimes.common import default_skills
-from dispatcher.runtimes.opencode import plugin
+from dispatcher.runtimes.opencode import keybinds, plugin
 from dispatcher.runtimes.opencode.panel import Panel
 from dispatcher.runtimes.opencode.screen import view
 from dispatcher.runtimes.opencode.set_up import SetUp, set_up_of
@@ -43,18 +43,18 @@ _LAST_NUMBER_KEY = 9
 
 class OpencodeInput(Input):
     def encode(self, text: str, agent: Agent | None) -> Encoded:
-        text = text.rstrip()
-        command = command_of(text)
-        if command is None:
-            text = _escape_plain_text(text)
-            return _as_one_paste(typed=text, expected=text)
-        if command in LOCAL_COMMANDS:
-            # With no space after it the menu stays open, and Enter runs its best match.
-            typed = "/new" if command == "/clear" else command
-            return Encoded([typed], text, command=command, command_fix=_command_fix(command))
-        return _encode_command(command, arguments_of(text), set_up_of(agent))
+        encoded = _encode(text, agent)
+        # Enter itself picks a local command from the menu, whatever is bound.
+        if agent and encoded.command not in LOCAL_COMMANDS:
+            return encoded._replace(submit=keybinds.submit_key(agent) or ENTER)
+        return encoded
 
     def check_can_receive(self, agent: Agent, encoded: Encoded, screen: Screen) -> None:
+        if not keybinds.submit_key(agent):
+            raise PaneNotReady(
+                f"{keybinds.where_bound(agent)} leaves opencode no key to submit with that can be typed; "
+                "add one such as ctrl+s to `keybinds.input_submit` there, and restart opencode"
+            )
         if report := plugin.report(agent):
             _check_model(report)
             _check_effort(report)
@@ -82,6 +82,19 @@ class OpencodeInput(Input):
         if dialog.several:
             keys.append(_TAB)
         return keys
+
+
+def _encode(text: str, agent: Agent | None) -> Encoded:
+    text = text.rstrip()
+    command = command_of(text)
+    if command is None:
+        text = _escape_plain_text(text)
+        return _as_one_paste(typed=text, expected=text)
+    if command in LOCAL_COMMANDS:
+        # With no space after it the menu stays open, and Enter runs its best match.
+        typed = "/new" if command == "/clear" else command
+        return Encoded([typed], text, command=command, command_fix=_command_fix(command))
+    return _encode_command(command, arguments_of(text), set_up_of(agent))
 
 
 def _escape_plain_text(text: str) -> str:

@@ -73,6 +73,15 @@ export const DispatchTicket = async ({ client, directory }) => {
       }
     },
 
+    // The database changes with the work of any opencode, and this file only with that of this one.
+    event: async ({ event }) => {
+      try {
+        if (/^(message|session|permission|question)\./.test(event.type)) writeFileSync(settings.pulse_file, event.type)
+      } catch {
+        // The repository has moved.
+      }
+    },
+
     // The effort is not set as the message's variant, which opencode would save as the user's own choice.
     "chat.params": async ({ agent, model }, { options }) => {
       if (settings.effort && agent !== "title") Object.assign(options, model.variants?.[settings.effort])

@@ -14,6 +14,7 @@ _PLUGIN_FILE = "plugin.js"
 _SETTINGS_FILE = "plugin-settings.json"
 _SET_UP_FILE = "set-up.json"
 _SESSIONS_FILE = "sessions.jsonl"
+_PULSE_FILE = "pulse"
 
 
 @dataclass
@@ -39,6 +40,7 @@ def install(launch: Launch, config_variable: str, npm_variables: Sequence[str]) 
         "effort": launch.effort,
         "set_up_file": str(launch.pane_dir / _SET_UP_FILE),
         "sessions_file": str(launch.pane_dir / _SESSIONS_FILE),
+        "pulse_file": str(launch.pane_dir / _PULSE_FILE),
         "npm_variables": list(npm_variables),
         "config_variable": config_variable,
         "inherited_variable": INHERITED,
@@ -58,6 +60,13 @@ def report(agent: Agent) -> Report | None:
         return None
     fields = read_object(agent.pane_dir / _SET_UP_FILE)
     return codec.convert(fields, Report) if fields else None
+
+
+def pulse(agent: Agent) -> Path | None:
+    """Return the file that the plugin writes whenever this agent does something, if there is one."""
+    if agent.pane_dir is None or not (agent.pane_dir / _PULSE_FILE).exists():
+        return None
+    return agent.pane_dir / _PULSE_FILE
 
 
 def sessions(agent: Agent) -> set[str]:

@@ -67,7 +67,10 @@ class OpencodeRecord(Record[OpencodeCursor]):
         return Activity(Doing.IDLE, max(since, cursor.doubted_at))
 
     def signals(self, agent: Agent, cursor: OpencodeCursor) -> Sequence[Path]:
-        return [Path(f"{cursor.database}-wal")]
+        return [plugin.pulse(agent) or Path(f"{cursor.database}-wal")]
+
+    def is_known_by_folder(self, agent: Agent) -> bool:
+        return not plugin.is_installed(agent)
 
     def is_open_elsewhere(self, cursor: OpencodeCursor) -> bool:
         if process := cursor.process:  # It outlives its pane for a moment.

@@ -1,9 +1,6 @@
 """Which session is this agent's. The database is shared by every opencode, and names no process."""
 
 import re
-from collections.abc import Iterator
-
-import psutil
 
 from dispatcher.runtimes.opencode import is_process, plugin
 from dispatcher.runtimes.opencode.cursor import OpencodeCursor, Position
@@ -64,21 +61,17 @@ def may_be_open(cursor: OpencodeCursor) -> bool:
 
     Opening a session leaves no trace, so any opencode in its folder may have done so.
     """
-    return any(_works_in(pid, cursor.folder) or named_by(pid) == cursor.session for pid in _running())
+    return any(
+        _works_in(pid, cursor.folder) or named_by(pid) == cursor.session
+        for pid in processes.running(is_process)
+    )
 
 
 def _is_alone(agent: Agent, folder: str) -> bool:
     """Whether the agent is the one opencode that works in its folder."""
-    there = {pid for pid in _running() if _works_in(pid, folder)}
+    there = {pid for pid in processes.running(is_process) if _works_in(pid, folder)}
     return bool(there) and there.issubset(processes.family(agent.pid))
 
 
 def _works_in(pid: int, folder: str) -> bool:
     return str(processes.folder(pid)) == folder
-
-
-def _running() -> Iterator[int]:
-    """Yield the pid of each opencode."""
-    for pid in psutil.pids():
-        if is_process(processes.argv(pid)):
-            yield pid

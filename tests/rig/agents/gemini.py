@@ -17,6 +17,13 @@ commandPrefix = "nice"
 decision = "ask_user"
 priority = 200
 """
+# With no model named, Gemini CLI first asks which one should take each prompt.
+ROUTE = {
+    "reasoning": "Easy.",
+    "model_choice": "flash",
+    "complexity_reasoning": "Easy.",
+    "complexity_score": 1,
+}
 
 
 class Gemini(AgentRig):
@@ -35,7 +42,7 @@ class Gemini(AgentRig):
     def settings(self, world, **more):
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "model": {"name": "gemini-2.5-flash"},
+            # The update check and the statistics would reach the internet.
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             # Otherwise Gemini CLI refuses a write to the main checkout itself, before the fence is asked.
             "context": {"includeDirectories": [str(world.repo)]},
@@ -70,6 +77,8 @@ class Gemini(AgentRig):
         return Request(prompts, ["\n".join(map(str, response.values())) for response in responses], body)
 
     def respond(self, steps, body):
+        if body.get("generationConfig", {}).get("responseMimeType") == "application/json":
+            steps = [Say(json.dumps(ROUTE))]
         reason = {CutOff: "MAX_TOKENS", Refuse: "SAFETY"}.get(type(steps[-1]), "STOP")
         candidate = {"content": {"role": "model", "parts": [*map(_part, steps)]}, "finishReason": reason}
         usage = {"promptTokenCount": 10, "candidatesTokenCount": 1, "totalTokenCount": 11}

@@ -10,7 +10,8 @@ class Opencode(AgentRig):
     name = "opencode"
 
     def configure(self, world):
-        switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        # Each of these would reach the internet.
+        switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")
         world.env |= {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
         # opencode asks npm for a package at every start; like the model, the registry is the stub.
         world.write(world.home / ".npmrc", f"registry={world.model.url}/npm/\n")
@@ -22,7 +23,8 @@ class Opencode(AgentRig):
         patcher = {"reasoning": True, "variants": {"low": {"reasoningEffort": "low"}}}
         models = {"one": {}, "two": {}, "gpt-5": patcher}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": models}
-        permission = {"bash": {"*": "allow", "env ASK=1 *": "ask"}, "external_directory": "allow"}
+        # By default it asks before it touches a file outside the worktree, where tests keep their signals.
+        permission = {"bash": {"env ASK=1 *": "ask"}, "external_directory": "allow"}
         config = {"model": "stub/one", "provider": {"stub": provider}, "permission": permission}
         world.write(world.home / ".config/opencode/opencode.json", json.dumps(config | more))
 
