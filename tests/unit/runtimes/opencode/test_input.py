@@ -5,8 +5,11 @@ import pytest
 from dispatcher.model.dialogs import Dialog, DialogKind
 from dispatcher.model.errors import BadInput, TurnFailed
 from dispatcher.runtimes.opencode.input import INPUT
+from dispatcher.runtimes.opencode.keybinds import submit_key
 from dispatcher.runtimes.opencode.set_up import set_up_of
 from dispatcher.runtimes.terminal import ENTER, pasted
+from dispatcher.runtimes.values import Agent
+from dispatcher.system import processes
 
 pytestmark = pytest.mark.usefixtures("own_machine")
 
@@ -125,3 +128,19 @@ def test_the_second_escape_waits_until_the_first_has_been_read(screen):
 def test_a_question_is_answered_by_its_number_keys(several, picks, text, keys):
     question = Dialog(DialogKind.QUESTION, "Which?", ["Red", "Blue"], several)
     assert list(INPUT.answer_keys(question, picks, text)) == keys
+
+
+@pytest.mark.parametrize(
+    ("keybinds", "typed"),
+    [
+        ({}, "\r"),
+        ({"input_newline": "enter", "input_submit": ["ctrl+s"]}, "\x1b[115;5u"),
+        ({"input_newline": "return", "input_submit": "return,alt+enter"}, "\x1b[13;3u"),
+        ({"input_submit": "<leader>s"}, None),
+    ],
+)
+def test_the_submit_key_is_the_one_that_tui_json_binds(monkeypatch, tmp_path, keybinds, typed):
+    (tmp_path / "tui.json").write_text(json.dumps({"keybinds": keybinds}))
+    monkeypatch.setattr(processes, "environment", lambda _: {"HOME": str(tmp_path)})
+    monkeypatch.setattr(processes, "folder", lambda _: tmp_path)
+    assert submit_key(Agent(1)) == typed
