@@ -188,7 +188,7 @@ def test_a_projects_own_settings_and_a_users_own_commands_are_left_alone(world):
 def test_a_folder_that_is_not_trusted_has_no_fence_and_needs_the_printed_install(world):
     rules = world.home / ".gemini/trustedFolders.json"
     world.run("send", world.ticket("T-2"), "--wait")
-    world.write(rules, json.dumps({str(world.root): "TRUST_FOLDER", str(world.repo): "DO_NOT_TRUST"}))
+    world.write(rules, json.dumps({str(world.root): "TRUST_FOLDER", str(world.trees): "DO_NOT_TRUST"}))
     assert "does not run the fence" in world.run("say", "builder-t-2", "go on", code=3).stderr
     world.run("close", "builder-t-2")
 
