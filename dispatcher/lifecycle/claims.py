@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate import claim_findings
-from dispatcher.lifecycle import ports, teardown
+from dispatcher.lifecycle import ports, relocate, teardown
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.errors import DispatchError, Finding, refusal
 from dispatcher.model.states import State
@@ -46,6 +46,7 @@ def claim(context: Context, project: Project, brief: Compiled, marker: Marker) -
                 held.callback(roll_back_unless_it_stands)
                 ports.keep(repo, marker, port)
                 markers.save(repo, marker)
+                relocate.note_home(repo)
         yield pending
 
 

@@ -35,6 +35,7 @@ class Home(NamedTuple):
 
     common_dir: Path
     main: Path
+    inode: int | None = None  # That of the git folder. A rename keeps it, and a copy gets another.
 
 
 def follow_move(repo: Repo, ledger: Ledger) -> None:
@@ -57,8 +58,13 @@ def follow_move(repo: Repo, ledger: Ledger) -> None:
                 _disown(repo, marker, original)
             else:
                 _mend(repo, ledger, marker, former)
-        home = {"common_dir": str(repo.common_dir), "main": str(repo.main)}
-        write_whole(home_file, json.dumps(home).encode(), durable=False)
+        note_home(repo)
+
+
+def note_home(repo: Repo) -> None:
+    """Record where the repository is. Its dispatches' paths must be right for that place."""
+    home = {"common_dir": str(repo.common_dir), "main": str(repo.main), "inode": _inode(repo.common_dir)}
+    write_whole(state_dir(repo) / _HOME_FILE, json.dumps(home).encode(), durable=False)
 
 
 def move_warnings(repo: Repo, marker: Marker) -> tuple[str, ...]:
@@ -91,7 +97,14 @@ def _read_home(path: Path) -> Home | None:
     fields = read_object(path)
     if "common_dir" not in fields or "main" not in fields:
         return None
-    return Home(Path(fields["common_dir"]), Path(fields["main"]))
+    return Home(Path(fields["common_dir"]), Path(fields["main"]), fields.get("inode"))
+
+
+def _inode(folder: Path) -> int | None:
+    try:
+        return folder.stat().st_ino
+    except OSError:
+        return None
 
 
 def _infer_home(repo: Repo, marker: Marker) -> Home | None:
@@ -119,6 +132,8 @@ def _original_of(repo: Repo, marker: Marker, former: Home) -> Path | None:
     It may have moved too, so the worktree's link and the agent's folder are followed as well.
     """
     suspects = [former.common_dir]
+    if former.inode:  # It may have been renamed, which a worktree beside it does not show.
+        suspects += [beside for beside in former.main.parent.glob("*/.git") if _inode(beside) == former.inode]
     if git_dir := git_dir_of(repo, Path(marker.worktree)):
         suspects.append(git_dir.parents[1])
     if marker.agent and marker.agent.is_alive() and (folder := processes.folder(marker.agent.pid)):
