@@ -8,9 +8,11 @@ if TYPE_CHECKING:
     from dispatcher.brief.model import Brief as Brief
     from dispatcher.brief.model import FleetBrief as FleetBrief
     from dispatcher.commands.answer import answer as answer
+    from dispatcher.commands.check import check as check
     from dispatcher.commands.close import close as close
     from dispatcher.commands.fleet import Fleet as Fleet
     from dispatcher.commands.interrupt import interrupt as interrupt
+    from dispatcher.commands.land import land as land
     from dispatcher.commands.lint import validate as validate
     from dispatcher.commands.peek import peek as peek
     from dispatcher.commands.prune import prune as prune
@@ -37,6 +39,8 @@ else:
         "Brief": "brief.model",
         "FleetBrief": "brief.model",
         "answer": "commands.answer",
+        "check": "commands.check",
+        "land": "commands.land",
         "close": "commands.close",
         "Fleet": "commands.fleet",
         "interrupt": "commands.interrupt",

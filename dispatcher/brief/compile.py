@@ -10,6 +10,7 @@ from pathlib import Path
 from dispatcher.brief.derive import Place, command_line, derive
 from dispatcher.brief.fields import known_fields
 from dispatcher.brief.load import Source
+from dispatcher.brief.must_pass import entries_of, read_demand
 from dispatcher.brief.parse import Entry, parse
 from dispatcher.brief.paths import Cite, can_be_path, inside_repository, read_cites, read_footprint
 from dispatcher.brief.render import render
@@ -154,6 +155,20 @@ class Compiled:
         if calls is None or writes is None:
             return None
         return Quota(calls, writes, self.get("pacing_instruction") or "")
+
+    @cached_property
+    def must_pass(self) -> tuple[str, ...]:
+        """The usable entries of every `Must pass:`, quoted as for a shell."""
+        demands = []
+        for field in self.all_entries("must_pass"):
+            for entry in entries_of(field.value):
+                with contextlib.suppress(ValueError):  # The gate names it.
+                    demands.append(str(read_demand(entry)))
+        return tuple(dict.fromkeys(demands))
+
+    @cached_property
+    def retries(self) -> int | None:
+        return whole_number(self.get("retries"))
 
     def claim(self) -> Claim:
         """Return what the dispatch would own.

@@ -56,6 +56,10 @@ BUILT_IN = (
     Field("Owner intent", Kind.PROSE, "Why the owner wants this."),
     Field("Spec", Kind.PROSE, "What to do. Any Markdown."),
     Field("Criteria", Kind.POINTS, "What must be true of the result."),
+    Field("Must pass", Kind.POINTS, "Checks of the project's, each with arguments, that the work must pass."),
+    Field(
+        "Retries", Kind.WORD, "How often a failed check is sent back. By default the role's or the config's."
+    ),
 )
 COMMAND = Field("Command", Kind.PROSE, "The slash command of line 1. By default the role's.")
 _ALIASES = {"acceptancecriteria": "criteria", "quota": "toolquota", "pacing": "pacinginstruction"}

@@ -18,6 +18,8 @@ class Brief:
     footprint: Sequence[str] = ()
     cites: Sequence[str] = ()
     inputs: Sequence[str | Path] = ()
+    must_pass: Sequence[str] = ()
+    retries: int | None = None
     commit: str | None = None
     output_path: str | Path | None = None
     command: str | None = None

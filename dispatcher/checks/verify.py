@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from dispatcher.checks import outputs
+from dispatcher.checks import commits_owed, outputs
 from dispatcher.hooks import moves
 from dispatcher.model.errors import BadInput, summary_of
 from dispatcher.model.listing import listed
@@ -32,6 +32,8 @@ def shortfalls(
         found.append(_outside_footprint(repo, ledger, marker, work))
     except (BadInput, OSError) as error:
         found.append(f"its work could not be checked or copied: {summary_of(error)}")
+    if not work.snapshot.unfinished:
+        found.append(commits_owed.shortfall(marker, work))
     return [fault for fault in found if fault]
 
 

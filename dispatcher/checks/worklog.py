@@ -7,14 +7,15 @@ from pathlib import Path
 
 from dispatcher.model import footprint
 from dispatcher.model.errors import BadInput
+from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.marker_files import live_claims
 from dispatcher.store.markers import Marker
 from dispatcher.store.snapshots import Moment
 from dispatcher.system.git import Repo, git_text
-from dispatcher.workspace import handover, ownership, snapshots
-from dispatcher.workspace.baseline import Baseline
+from dispatcher.workspace import handover, ownership, snapshots, trees
+from dispatcher.workspace.baseline import Baseline, Given
 from dispatcher.workspace.history import History, Place
 from dispatcher.workspace.ownership import Work
 from dispatcher.workspace.snapshots import Snapshot
@@ -66,7 +67,8 @@ class WorkLog:
 
     def _last_end(self, turn: Turn) -> Work | None:
         """Return the work as the turn left it, if it is over and that was seen."""
-        return self._end(turn) if turn.state.is_over else None
+        has_ended = turn.state.is_over or turn.state is State.CHECKING
+        return self._end(turn) if has_ended else None
 
     def place(self) -> Place:
         claims = live_claims(self._repo)
@@ -174,6 +176,23 @@ class WorkLog:
         fork = History(self.place(), start.baseline, snapshot.head).fork
         baseline = handover.with_uncommitted(self._worktree, start.baseline, fork, snapshot, by_setup=True)
         self.put_start(turn, Start(snapshot, baseline, tally=None))
+
+    def has_changed_anything(self, turn: Turn) -> bool:
+        """Whether a turn that has ended left its HEAD or its files other than it found them."""
+        end = self._end(turn)
+        return end is None or end.snapshot != self.start(turn).snapshot
+
+    def note_made_by_checks(self, turn: Turn, unsaved_before: list[str]) -> None:
+        """Note the untracked files that checks wrote. Like those of `setup`, they can be made again."""
+        status = status_if_readable(self._worktree)
+        made = set(status.untracked).difference(unsaved_before) if status else set()
+        if not status or not made:
+            return
+        start = self.start(turn)
+        snapshot = self.take_snapshot(status, start.baseline.fork)
+        for path, version in trees.versions(self._worktree, snapshot.files, made).items():
+            start.baseline.files[path] = Given(trees.ABSENT, version, by_setup=True)
+        self._ledger.snapshots.put(turn, Moment.START, start)
 
     def recorded_tally(self, turn: Turn) -> Tally | None:
         """Return the tally of the turn's end, if that has been seen. The worktree is not looked at."""

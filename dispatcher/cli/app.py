@@ -31,6 +31,8 @@ VERBS = (
     "interrupt",
     "resubmit",
     "resume",
+    "check",
+    "land",
     "close",
     "prune",
     "audit",

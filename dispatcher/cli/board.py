@@ -20,6 +20,7 @@ _REFRESH_S = 1.0
 _STYLES = {
     "done": "green",
     "working": "cyan",
+    "checking": "cyan",
     "parked": "yellow",
     "blocked": "bold yellow",
     "stalled": "bold yellow",

@@ -20,6 +20,7 @@ _NEEDS_A_PERSON_FIRST = (
     State.INTERRUPTED,
     State.PARKED,
     State.DONE,
+    State.CHECKING,
     State.WORKING,
 )
 _REPLY_IN_A_ROW = 80  # Characters.
@@ -82,6 +83,9 @@ def describe(dispatch: Dispatch) -> str:
     if dispatch.dialog:
         for number, option in enumerate(dispatch.dialog.options, 1):
             lines.append(f"  {number}. {option}")
+    lines += [f"{result} ({result.seconds} s)" for result in dispatch.checks if result.passed]
+    if dispatch.verdict:
+        lines.append(f"verdict: {dispatch.verdict}")
     if dispatch.output_path and dispatch.state is State.DONE:
         lines.append(f"output: {dispatch.output_path}")
     if dispatch.reply:

@@ -32,6 +32,10 @@ def command(
     criteria: Annotated[
         list[str] | None, typer.Option(help="What must be true afterwards. Repeatable.")
     ] = None,
+    must_pass: Annotated[
+        list[str] | None,
+        typer.Option(help="A check and its arguments, which the work must pass. Repeatable."),
+    ] = None,
     cites: Annotated[list[str] | None, typer.Option(help="The bug's file:line. Repeatable.")] = None,
     inputs: Annotated[
         list[str] | None, typer.Option("--input", help="A file to copy into the worktree. Repeatable.")
@@ -60,6 +64,7 @@ def command(
         "owner_intent": intent,
         "footprint": footprint,
         "criteria": criteria,
+        "must_pass": must_pass,
         "cites": cites,
         "inputs": inputs,
         "base": base,

@@ -112,6 +112,8 @@ def _check_can_follow(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) 
     if not (worktree / ".git").exists():
         raise PaneNotReady(f"{worktree} has been deleted; `close` {last.dispatch_id}, and send it again")
     grant.check(recorder, follow_up.add_footprint)
+    if last.state is State.CHECKING:
+        raise PaneNotReady(f"turn {last.number} is being checked; `wait` for it, or add --when-ready SECONDS")
     if last.state.is_running:
         recorder.agent.composer(recorder.cursor(last))  # Raises, naming the dialog or the running turn.
         raise Starting(f"turn {last.number} has not ended; `wait` for it, or add --when-ready SECONDS")
@@ -127,7 +129,7 @@ def _begin(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> Turn:
     cursor = composer.prepare_composer(recorder.agent, text, leftover)
     grant.grant(recorder, last, follow_up.add_footprint)
     audit.record(recorder.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
-    return record_intent(recorder, text, cursor)
+    return record_intent(recorder, text, cursor, retries_used=0)
 
 
 def _after_returned_text(returned: str, text: str, last: Turn) -> str:

@@ -14,6 +14,7 @@ from dispatcher.model.errors import Finding
 from dispatcher.project import Project
 
 __all__ = [
+    "ALREADY_PASSES",
     "Report",
     "all_findings",
     "all_warnings",
@@ -23,6 +24,9 @@ __all__ = [
     "text_findings",
     "waivable",
 ]
+
+# Of an entry of `must_pass`. It takes a worktree to find, so it is no rule of `RULES`.
+ALREADY_PASSES = "already-passes"
 
 
 class Report(NamedTuple):
@@ -105,6 +109,8 @@ def all_warnings(reports: Iterable[Report]) -> list[Finding]:
 
 def waivable(finding: Finding) -> bool:
     """Return whether a human may override a finding. A clash of claims is no rule's, so nobody may."""
+    if finding.rule == ALREADY_PASSES:
+        return True
     return any(rule.waivable for rule in RULES if rule.id == finding.rule)
 
 

@@ -11,7 +11,7 @@ from dispatcher.lifecycle.context import Context
 from dispatcher.model.errors import DispatchError, Finding, refusal
 from dispatcher.model.states import State
 from dispatcher.project import Project
-from dispatcher.store import audit, markers
+from dispatcher.store import audit, marker_files, markers
 from dispatcher.store.locks import Lock, lock_path, locked
 from dispatcher.store.markers import Marker
 from dispatcher.system.files import try_lock
@@ -44,7 +44,7 @@ def claim(context: Context, project: Project, brief: Compiled, marker: Marker) -
             held.enter_context(locked(repo, Lock.COMMAND.of(marker.id)))
             with ports.free_range(live) as port:
                 held.callback(roll_back_unless_it_stands)
-                ports.keep(repo, marker, port)
+                ports.keep(marker, marker_files.path_of(repo, marker.id), port)
                 markers.save(repo, marker)
                 relocate.note_home(repo)
         yield pending

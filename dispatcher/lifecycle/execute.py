@@ -4,16 +4,18 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from dispatcher.brief.compile import Compiled
 from dispatcher.brief.load import Source
 from dispatcher.brief.text import with_owned_elsewhere
 from dispatcher.checks.worklog import Start, WorkLog
-from dispatcher.lifecycle import claims, fresh, launch, prepare, restart, watchers
+from dispatcher.lifecycle import claims, fresh, launch, prepare, proof, restart, watchers
 from dispatcher.lifecycle.admit import admit
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.fence_config import confirm_fence, note_agent
 from dispatcher.lifecycle.follow_up import conclude
 from dispatcher.lifecycle.new_turns import record_intent
 from dispatcher.lifecycle.plan import Options, Plan, plan
+from dispatcher.model.checks import Delivers
 from dispatcher.model.claim import Claim
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.project import Project
@@ -60,7 +62,9 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
             saved = restart.restart_branch(context.repo, marker, planned.given_up)
             # 4. Check the pane, or make worktree and pane and launch the agent.
             readied = (
-                _ready_named_pane(planned, marker) if planned.pane else _launch(context, planned, marker)
+                _ready_named_pane(context, planned, marker)
+                if planned.pane
+                else _launch(context, planned, marker)
             )
             # 5. Record the intent, and paste.
             delivery = _record_intent(context, planned, marker, readied, company)
@@ -100,6 +104,11 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         inputs=brief.inputs,
         quota=brief.quota,
         role=brief.role.name if brief.role else None,
+        is_review=brief.genre == "review",
+        delivers=brief.role.delivers if brief.role else Delivers.REPLY,
+        must_pass=brief.must_pass,
+        retries=_retries(brief),
+        brief_sha256=audit.digest(brief.text),
         workspace=brief.workspace or project.repo.main.name,
         base=brief.base,
         base_commit=planned.base_commit,
@@ -118,7 +127,13 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
     return marker
 
 
-def _ready_named_pane(planned: Plan, marker: Marker) -> _Readied:
+def _retries(brief: Compiled) -> int | None:
+    if brief.retries is not None:
+        return brief.retries
+    return brief.role.retries if brief.role else None
+
+
+def _ready_named_pane(context: Context, planned: Plan, marker: Marker) -> _Readied:
     pane, options = planned.pane, planned.options
     assert pane
 
@@ -132,6 +147,9 @@ def _ready_named_pane(planned: Plan, marker: Marker) -> _Readied:
     if planned.moves_worktree:
         fresh.move_worktree(planned.project.repo, marker)
     prepare.bring_inputs(planned.project.repo, marker)
+    if proof.is_needed(planned):
+        proof.prove(context, planned, marker)
+        readied = composer.when_ready(attempt, options.when_ready)  # The checks may have taken minutes.
     if not options.fresh:
         return readied
     clear_conversation(readied.agent)
@@ -141,10 +159,14 @@ def _ready_named_pane(planned: Plan, marker: Marker) -> _Readied:
 def _launch(context: Context, planned: Plan, marker: Marker) -> _Readied:
     assert planned.choice
     prepared = prepare.prepare_worktree(planned.project, marker)
+    untouched_commit = prepared.untouched_commit
+    if proof.is_needed(planned):
+        proof.prove(context, planned, marker)
+        untouched_commit = None
     agent = launch.start_agent(context.repo, marker, planned.choice, planned.options.socket)
     readied = _Readied(agent, cursor=None, warnings=list(prepared.warnings))
     if not agent.runtime.quirks.edits_as_it_starts:
-        readied.start = WorkLog(context.repo, context.ledger, marker).first_start(prepared.untouched_commit)
+        readied.start = WorkLog(context.repo, context.ledger, marker).first_start(untouched_commit)
     readied.cursor = launch.await_composer(
         agent, lambda: composer.prepare_composer(agent, planned.brief.text), planned.options.when_ready
     )
@@ -166,7 +188,7 @@ def _record_intent(
         pane=readied.agent.pane.id,
         runtime=marker.runtime,
         overridden=marker.overridden,
-        sha256=audit.digest(planned.brief.text),
+        sha256=marker.brief_sha256,
     )
     others = {claim.id: claim for claim in (*company.claims, *marker_files.live_claims(context.repo))}
     del others[marker.id]

@@ -3,7 +3,7 @@
 from dispatcher.lifecycle import watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.new_turns import record_typed_turn
-from dispatcher.lifecycle.reactions import run_pending
+from dispatcher.lifecycle.reactions import REACTIONS, run_pending
 from dispatcher.model.errors import BadInput
 from dispatcher.model.turn import Turn
 from dispatcher.turns.recorder import TurnRecorder
@@ -20,7 +20,7 @@ def react(recorder: TurnRecorder, turn: Turn) -> Turn:
     if is_out_of_sight(recorder.marker):
         return turn
     while True:
-        run_pending(recorder)
+        run_pending(recorder, REACTIONS)
         # A reaction may have changed the turn, as its verification does. It is then decided again.
         if recorder.ledger.turns.is_current(turn):
             successor = turn.progress.successor

@@ -17,9 +17,17 @@ def worklog_of(recorder: TurnRecorder) -> WorkLog:
 
 
 def record_intent(
-    recorder: TurnRecorder, text: str, cursor: Cursor, start: Start | None = None, gated: bool = True
+    recorder: TurnRecorder,
+    text: str,
+    cursor: Cursor,
+    start: Start | None = None,
+    gated: bool = True,
+    retries_used: int | None = None,
 ) -> Turn:
-    """Record a turn that we are about to type. The caller holds the dispatch's lock."""
+    """Record a turn that we are about to type. The caller holds the dispatch's lock.
+
+    Without `retries_used`, the count of the turn before it stands.
+    """
     marker = recorder.marker
     worklog = worklog_of(recorder)
     while True:
@@ -28,6 +36,10 @@ def record_intent(
             cursor.inherit(recorder.cursor(last))
             start = worklog.next_start(last)
         turn = Turn(marker.token, _number_after(last), marker.id, codec.encode(cursor), gated=gated)
+        if retries_used is not None:
+            turn.retries_used = retries_used
+        elif last:
+            turn.retries_used = last.retries_used
         if _add(recorder, turn, text, start or worklog.first_start()):
             return turn
 
@@ -41,6 +53,7 @@ def record_typed_turn(recorder: TurnRecorder, last: Turn, typed: Successor) -> N
         typed.cursor,
         typed.progress,
         gated=False,
+        retries_used=last.retries_used,
         stage=Stage.SUBMIT,
         state=State.WORKING,
     )

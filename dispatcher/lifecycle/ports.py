@@ -16,7 +16,6 @@ from dispatcher.model.errors import BadInput, Refused
 from dispatcher.store import marker_files
 from dispatcher.store.markers import Marker
 from dispatcher.system.files import try_lock
-from dispatcher.system.git import Repo
 
 COUNT = 10
 # Below the ports that Linux and macOS give to outgoing connections.
@@ -42,11 +41,11 @@ def free_range(live: Sequence[Marker]) -> Iterator[int]:
     )
 
 
-def keep(repo: Repo, marker: Marker, first: int) -> None:
+def keep(marker: Marker, marker_file: Path, first: int) -> None:
     """Give the marker a range for as long as it lives. The caller saves it before `free_range` ends."""
     marker.port = first
     with contextlib.suppress(OSError):
-        _file_of(first).write_bytes(bytes(marker_files.path_of(repo, marker.id)))
+        _file_of(first).write_bytes(bytes(marker_file))
 
 
 def _file_of(first: int) -> Path:

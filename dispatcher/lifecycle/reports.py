@@ -63,6 +63,10 @@ def _report_turn(repo: Repo, marker: Marker, turn: Turn, tally: Tally) -> Dispat
     dispatch.delivered = turn.progress.received and not turn.progress.fault
     if turn.state is State.PARKED and turn.progress.resumes_at:
         dispatch.resumes_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(turn.progress.resumes_at))
+    dispatch.checks = tuple(turn.progress.checks)
+    dispatch.retrying = turn.is_being_sent_back
+    if turn.progress.verification and turn.progress.verdict:
+        dispatch.verdict = turn.progress.verification.review
     dispatch.commits = tally.commits
     dispatch.dirty = tally.dirty
     return dispatch
@@ -100,6 +104,10 @@ def report_event(repo: Repo, ledger: Ledger, marker: Marker, event: Event) -> Di
     turn.detail = event.detail
     dispatch = _report_turn(repo, marker, turn, tally or _tally(worklog, turn))
     dispatch.dialog = event.dialog
+    dispatch.retrying = event.retrying
+    if not event.state.is_over:
+        dispatch.checks = ()
+        dispatch.verdict = None
     if event.state is State.STALLED:
         dispatch.delivered = False
         dispatch.reply = None

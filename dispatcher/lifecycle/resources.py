@@ -13,8 +13,9 @@ TEARDOWN_S = 90
 
 
 def run_setup(repo: Repo, marker: Marker, setup: str) -> None:
-    marker.setup_began = True
-    markers.save(repo, marker)
+    if not marker.setup_began:
+        marker.setup_began = True
+        markers.save(repo, marker)
     variables = environment.for_dispatch(repo, marker)
     if failure := preparation.attempt(marker.worktree_path, setup, variables):
         raise failure.as_error("the config's `setup` command")

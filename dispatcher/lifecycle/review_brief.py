@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+from dispatcher.brief.blocks import fenced
 from dispatcher.brief.compile import compile_brief
 from dispatcher.brief.load import Source
 from dispatcher.lifecycle.context import open_context
+from dispatcher.lifecycle.looking import current_turn
 from dispatcher.model.errors import BadInput
 from dispatcher.project import Project
 from dispatcher.store import marker_files
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git_maybe
+from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.workspace.branches import list_branches
 from dispatcher.workspace.history import Place, merge_base, target_tips
 from dispatcher.workspace.status import read_status
@@ -25,6 +28,7 @@ def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
         if not first_turn:
             raise BadInput(f"{dispatch_id} has not been sent yet, so there is nothing to review")
         brief = compile_brief(Source(dispatch_id, recorder.text(first_turn), typed=False), project)
+        since = _since_the_brief(recorder)
 
     commit = _latest_commit(repo, marker)
     if commit == marker.base_commit:
@@ -37,11 +41,30 @@ def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
         "ticket": brief.ticket or subject,
         "commit": commit,
         "base": _base_of_work(repo, marker, commit),
-        "spec": brief.get("spec"),
+        "spec": "\n\n".join([brief.get("spec") or "", *since]).strip(),
+        "criteria": brief.get("criteria"),
         "owner_intent": brief.get("owner_intent"),
         "dispatch_id": reviewer_id,
         "output_path": _report_path(reviewer_id),
     }
+
+
+def _since_the_brief(recorder: TurnRecorder) -> list[str]:
+    """Return paragraphs on what else the builder was told, and on how its checks ended."""
+    latest = current_turn(recorder)
+    paragraphs = []
+    for number in range(2, latest.number + 1):
+        turn = recorder.ledger.turns.get(recorder.marker.token, number)
+        # A failed check that we sent back is no part of what was asked for.
+        if not turn or turn.retries_used or not turn.progress.received or turn.progress.local:
+            continue
+        if text := recorder.text(turn).strip():
+            paragraphs.append(f"The builder was then told this.\n{fenced(text)}")
+    if results := latest.progress.checks:
+        outcomes = [f"{result.name}: {'passed' if result.passed else 'failed'}" for result in results]
+        listing = "\n".join(outcomes)
+        paragraphs.append(f"The project's checks ended so.\n{fenced(listing)}")
+    return paragraphs
 
 
 def _latest_commit(repo: Repo, marker: Marker) -> str | None:

@@ -72,7 +72,7 @@ class _Waiter:
             return self._has_lost_its_sender()
         turn = current_turn(self._recorder)
         self._note(turn)
-        if turn.state is State.WORKING or self._is_told(turn):
+        if turn.state in (State.WORKING, State.CHECKING) or turn.is_being_sent_back or self._is_told(turn):
             return False
         if turn.state is State.PARKED and turn.progress.resumes_at:
             return False  # It needs nobody.

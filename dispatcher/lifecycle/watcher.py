@@ -9,6 +9,8 @@ from pathlib import Path
 from dispatcher.lifecycle import watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import look
+from dispatcher.lifecycle.reactions import run_pending
+from dispatcher.lifecycle.slow_reactions import SLOW_REACTIONS
 from dispatcher.model.errors import DispatchError
 from dispatcher.store import marker_files, markers
 from dispatcher.store.folders import log_error
@@ -67,10 +69,15 @@ def watch(recorder: TurnRecorder, number: int) -> None:
 def _goes_on(recorder: TurnRecorder, number: int) -> bool:
     """Look once, and return whether turn `number` still needs watching. A later turn gets its own watcher."""
     turn = look(recorder)
+    while turn.number == number:
+        run_pending(recorder, SLOW_REACTIONS)
+        if recorder.ledger.turns.is_current(turn):
+            break
+        turn = look(recorder)
     if turn.number != number:
         watchers.ensure(recorder.repo, recorder.ledger, turn)
         return False
-    return not turn.state.is_over
+    return turn.needs_watcher
 
 
 def main(common_dir: str, main_checkout: str, dispatch_id: str, token: str, number: str) -> None:

@@ -37,7 +37,7 @@ def _lock_path(repo: Repo, turn: Turn) -> Path:
 
 def ensure(repo: Repo, ledger: Ledger, turn: Turn) -> None:
     """Start a watcher for a turn that needs one and has none, and note its pid in `turn`."""
-    if turn.state.is_over:
+    if not turn.needs_watcher:
         return
     marker = markers.find(repo, turn.dispatch_id)
     if marker and is_out_of_sight(marker):

@@ -4,12 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
+from dispatcher.model.checks import CheckResult, ReviewVerdict
 from dispatcher.model.dialogs import Dialog
 from dispatcher.model.states import State
 
 TIMED_OUT = 7
 _WENT_WRONG = 5
-_EXIT_CODES = {State.DONE: 0, State.WORKING: 0, State.STALLED: 4, State.BLOCKED: 6, State.PARKED: 6}
+_EXIT_CODES = {
+    State.DONE: 0,
+    State.WORKING: 0,
+    State.CHECKING: 0,
+    State.STALLED: 4,
+    State.BLOCKED: 6,
+    State.PARKED: 6,
+}
 _MOST_URGENT_FIRST = (_WENT_WRONG, 6, 4, TIMED_OUT, 3, 2, 1, 0)
 
 
@@ -41,6 +49,11 @@ class Dispatch:
     output_path: str | None = None
     attach: str | None = None
     warnings: tuple[str, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    retrying: bool = False  # The turn is incomplete, and is being sent back to the agent.
+    verdict: ReviewVerdict | None = None  # A reviewer's.
+    landed: str | None = None  # The commit, in what `land` returns.
+    pull_request: str | None = None  # Its address, in what `land --pr` returns.
     timed_out: bool = False
     resumes_at: str | None = None  # When a turn that is parked at a usage limit will go on.
     delivered: bool = False  # The turn's text has arrived whole, whatever came of it.
@@ -61,6 +74,7 @@ class Dispatch:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         if self.dialog:
             values["dialog"] = self.dialog.as_json()
+        values["checks"] = [result.as_json() for result in self.checks]
         return values
 
 

@@ -9,6 +9,7 @@ from dispatcher.model.states import State
 
 class EventKind(StrEnum):
     CAME_TO_REST = "came-to-rest"  # By the agent's word the turn is done or parked. That is not verified yet.
+    CHECKS_DUE = "checks-due"  # Its work is verified, and the project's checks are to be run on it.
     CHANGED = "changed"  # The turn has a new state, or a new dialog.
 
 
@@ -21,4 +22,5 @@ class Event:
     state: State
     detail: str = ""
     dialog: Dialog | None = None
+    retrying: bool = False  # The turn is being sent back to the agent.
     id: int = 0  # Its place in the table of events, once it is stored.

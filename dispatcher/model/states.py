@@ -10,6 +10,7 @@ class State(StrEnum):
     WORKING = "working"
     BLOCKED = "blocked"
     PARKED = "parked"
+    CHECKING = "checking"
     DONE = "done"
     INCOMPLETE = "incomplete"
     FAILED = "failed"
@@ -22,7 +23,7 @@ class State(StrEnum):
 
     @property
     def is_over(self) -> bool:
-        return self not in (State.STALLED, State.WORKING, State.BLOCKED, State.PARKED)
+        return self not in (State.STALLED, State.WORKING, State.BLOCKED, State.PARKED, State.CHECKING)
 
 
 class Stage(IntEnum):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dispatcher.model.checks import CheckResult, ReviewVerdict, failures
 from dispatcher.model.record_entries import Ended
 from dispatcher.model.states import Stage, State
 
@@ -21,6 +22,26 @@ class Verification:
     claimed: Verdict  # By the agent's word.
     heard_at: float  # That of the progress when it was asked for. Later news needs a new one.
     faults: list[str] | None = None  # None until it has been made.
+    review: ReviewVerdict | None = None  # What a reviewer's report says.
+    needs_checks: bool = False
+    checks: list[CheckResult] | None = None  # None until they have run.
+    obstacle: str = ""  # What else keeps the turn from being done, such as a conflict at `land`.
+    was_turned_away: bool = False  # It was done, until `land` met that obstacle.
+    send_back: bool = False  # The failed checks are to go back to the agent.
+
+    @property
+    def awaits_checks(self) -> bool:
+        return self.needs_checks and self.checks is None
+
+    @property
+    def shortfalls(self) -> list[str]:
+        """All that is wrong with the work, as far as that is known."""
+        found = [*(self.faults or []), *(str(result) for result in failures(self.checks or []))]
+        if self.obstacle:
+            found.append(self.obstacle)
+        if self.send_back:
+            found.append("that is being sent back to the agent")
+        return found
 
 
 @dataclass
@@ -47,6 +68,14 @@ class Progress:
     @property
     def awaits_receipt(self) -> bool:
         return not self.received and not self.rejected
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        """The results of the checks that ran on the turn's work as it last stood."""
+        verification = self.verification
+        if not verification or verification.heard_at != self.heard_at:
+            return []
+        return verification.checks or []
 
     @property
     def went_wrong(self) -> bool:
@@ -108,5 +137,15 @@ class Turn:
     detail: str = ""
     announced: str = ""  # The last state, with its dialog, that counted as a change.
     changed_at: float = 0
+    retries_used: int = 0  # How many turns we have sent by ourselves since a caller's own.
     watcher_pid: int | None = None
     revision: int = 0  # Counts its writes, so that a decision made on an old copy is never stored.
+
+    @property
+    def is_being_sent_back(self) -> bool:
+        verification = self.progress.verification
+        return self.state is State.INCOMPLETE and verification is not None and verification.send_back
+
+    @property
+    def needs_watcher(self) -> bool:
+        return not self.state.is_over or self.is_being_sent_back

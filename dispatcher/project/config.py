@@ -6,6 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.model import footprint
+from dispatcher.project.checks import (
+    DEFAULT_AT_ONCE,
+    DEFAULT_RETRIES,
+    DEFAULT_TIMEOUT_S,
+    Check,
+    Combining,
+    read_checks,
+)
 from dispatcher.project.section import Section
 from dispatcher.reading.files import read_text
 from dispatcher.reading.names import quoted
@@ -22,6 +30,11 @@ _KEYS = (
     "fields",
     "genres",
     "snippets",
+    "checks",
+    "check_timeout",
+    "max_checks",
+    "retries",
+    "land",
 )
 
 
@@ -47,6 +60,11 @@ class Config(NamedTuple):
     workspace: str
     genres: Mapping[str, tuple[str, ...]]  # the fields that each one demands
     snippets: Mapping[str, Snippet]
+    checks: Mapping[str, Check]
+    check_timeout: int = DEFAULT_TIMEOUT_S
+    max_checks: int = DEFAULT_AT_ONCE
+    retries: int = DEFAULT_RETRIES
+    land: Combining = Combining.REBASE
     setup: str | None = None
     teardown: str | None = None
     shared_paths: tuple[str, ...] = ()
@@ -61,6 +79,7 @@ def load_config(main: Path, files: list[Path]) -> Config:
         workspace=main.name or "dispatch",
         genres={},
         snippets={},
+        checks={},
     )
     for file in files:
         tree = parse_yaml(read_text(file), str(file))
@@ -83,8 +102,14 @@ def _overlay(below: Config, section: Section, main: Path) -> Config:
         inherited = snippets.get(name, Snippet(name, text=""))
         snippets[name] = _overlay_snippet(inherited, settings)
 
+    retries = section.number("retries", least=0)
     return Config(
         worktree_root=worktree_root,
+        checks={**below.checks, **read_checks(section)},
+        check_timeout=section.number("check_timeout", least=1) or below.check_timeout,
+        max_checks=section.number("max_checks", least=1) or below.max_checks,
+        retries=below.retries if retries is None else retries,
+        land=Combining(section.choice("land", list(Combining), below.land)),
         workspace=section.text("workspace") or below.workspace,
         genres=genres,
         snippets=snippets,

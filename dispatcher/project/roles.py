@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from dispatcher.model.checks import Delivers
 from dispatcher.model.errors import BadInput
 from dispatcher.project.config import Config
 from dispatcher.project.section import NAME, Section
@@ -28,6 +29,8 @@ _KEYS = (
     "detached",
     "claims_ticket",
     "allow_commits",
+    "delivers",
+    "retries",
     "required",
     "snippets",
 )
@@ -54,6 +57,8 @@ class Role(NamedTuple):
     detached: bool = False
     claims_ticket: bool = False
     allow_commits: bool = False
+    delivers: Delivers = Delivers.REPLY
+    retries: int | None = None
     required: tuple[str, ...] = ()
     snippets: tuple[str, ...] = ()
     contract: str = ""
@@ -168,6 +173,8 @@ def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
         detached=settings.flag("detached", below.detached),
         claims_ticket=settings.flag("claims_ticket", below.claims_ticket),
         allow_commits=settings.flag("allow_commits", below.allow_commits),
+        delivers=Delivers(settings.choice("delivers", list(Delivers), below.delivers)),
+        retries=settings.number("retries", least=0) if "retries" in settings else below.retries,
         required=settings.field_names("required", below.required),
         snippets=snippets,
         contract=file.contract or below.contract,

@@ -60,6 +60,15 @@ class Section:
     def flag(self, key: str, default: bool) -> bool:
         return _FLAGS[self.choice(key, _FLAGS, str(default))]
 
+    def number(self, key: str, least: int) -> int | None:
+        """Return a key's whole number, or None if it has none."""
+        text = self.text(key)
+        if text is None:
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) < least:
+            raise self.error(key, f"`{key}` is {quoted(text)}; give a whole number of at least {least}")
+        return int(text)
+
     def texts(self, key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
         """Return a key's list of texts. One bare value is a list of one."""
         if key not in self._nodes:
@@ -86,12 +95,19 @@ class Section:
                 raise self.error(key, f"{quoted(name)} cannot name a field; list names as [Ticket, Risk]")
         return names
 
-    def named(self, key: str, keys: Collection[str]) -> Iterator[tuple[str, "Section"]]:
-        """Yield the sections below `key`, each with the name that the user chose for it."""
+    def named(
+        self, key: str, keys: Collection[str], short_for: str | None = None
+    ) -> Iterator[tuple[str, "Section"]]:
+        """Yield the sections below `key`, each with the name that the user chose for it.
+
+        A text in place of a section stands for its key `short_for`.
+        """
         parent = Section(self._nodes.get(key, Node("")), self._file)
         for name, node in parent._nodes.items():
             if not NAME.fullmatch(name):
                 raise parent.error(name, f"{quoted(name)} cannot be a name; use a-z, 0-9 and `-`")
+            if short_for and isinstance(node.value, str):
+                node = Node({short_for: node}, node.line)
             if node.value and not isinstance(node.value, dict):
                 raise parent.error(name, f"`{name}` takes keys of its own below it: {', '.join(keys)}")
             yield name, Section(node, self._file, keys)

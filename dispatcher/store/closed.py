@@ -23,6 +23,12 @@ class ClosedDispatches:
         question = "SELECT marker FROM closed WHERE dispatch_id = ? ORDER BY rowid DESC LIMIT 1"
         return self._first(question, dispatch_id)
 
+    def started_at(self, commit: str) -> list[Marker]:
+        """Return the closed dispatches whose worktrees began at this commit, oldest first."""
+        rows = self._database.read("SELECT marker FROM closed WHERE instr(marker, ?) ORDER BY rowid", commit)
+        found = [codec.decode(row["marker"], Marker) for row in rows]
+        return [marker for marker in found if marker.start_commit == commit]
+
     def _first(self, question: str, value: str) -> Marker | None:
         rows = self._database.read(question, value)
         return codec.decode(rows[0]["marker"], Marker) if rows else None

@@ -25,6 +25,11 @@ def pane_dir(repo: Repo, name: str) -> Path:
     return state_dir(repo).joinpath("panes", name)
 
 
+def check_logs(place: str) -> tuple[str, str]:
+    """Return where, below the state folder, the logs of one worktree's checks are."""
+    return "checks", place
+
+
 def log_error(repo: Repo, doing: str, error: BaseException) -> Path:
     """Write an unexpected error to the repository's log, and return the log's path."""
     from dispatcher.system import error_log  # Slow to import, and seldom needed.

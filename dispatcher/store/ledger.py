@@ -3,7 +3,9 @@
 from dispatcher.store.closed import ClosedDispatches
 from dispatcher.store.database import DamagedLedger, Database
 from dispatcher.store.events import Events
+from dispatcher.store.landings import Landings
 from dispatcher.store.outputs import Outputs
+from dispatcher.store.passes import Passes
 from dispatcher.store.snapshots import Snapshots
 from dispatcher.store.turns import Turns
 from dispatcher.system.git import Repo
@@ -16,6 +18,8 @@ class Ledger(Database):
         self.events = Events(self)
         self.snapshots = Snapshots(self)
         self.outputs = Outputs(self)
+        self.passes = Passes(self)
+        self.landings = Landings(self)
         self.closed = ClosedDispatches(self)
 
     def serial(self) -> int:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dispatcher.model.checks import Delivers
 from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import BadInput
 from dispatcher.model.footprint import may_change
@@ -45,6 +46,11 @@ class Marker:
     inputs: tuple[str, ...] = ()  # Files of the main checkout that are copied into its worktree.
     port: int | None = None  # The first of its ten ports.
     role: str | None = None
+    is_review: bool = False
+    delivers: Delivers = Delivers.REPLY
+    must_pass: tuple[str, ...] = ()  # Each is a check's name and its arguments, quoted as for a shell.
+    retries: int | None = None  # The brief's or the role's. With None, the config's.
+    brief_sha256: str | None = None
     workspace: str | None = None
     base: str | None = None
     base_commit: str | None = None

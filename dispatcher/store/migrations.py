@@ -67,8 +67,19 @@ def _add_events(ledger: sqlite3.Connection) -> None:
     ledger.execute("CREATE INDEX closed_by_id ON closed (dispatch_id)")
 
 
+def _add_checks_and_landings(ledger: sqlite3.Connection) -> None:
+    ledger.execute("ALTER TABLE turns ADD COLUMN retries_used INTEGER NOT NULL DEFAULT 0")
+    ledger.execute("CREATE TABLE passes (place TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (place, key))")
+    ledger.execute("CREATE TABLE landings (token TEXT PRIMARY KEY, body TEXT NOT NULL)")
+
+
 # A ledger's version is the number of these that it has taken.
-STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create_turns, _add_snapshots, _add_events)
+STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (
+    _create_turns,
+    _add_snapshots,
+    _add_events,
+    _add_checks_and_landings,
+)
 
 
 def _version(ledger: sqlite3.Connection) -> int:

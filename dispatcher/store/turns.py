@@ -81,6 +81,7 @@ def _changing_columns(turn: Turn) -> dict[str, object]:
         "detail": storable(turn.detail),
         "announced": storable(turn.announced),
         "changed_at": turn.changed_at,
+        "retries_used": turn.retries_used,
         "revision": turn.revision,
     }
 
@@ -105,5 +106,6 @@ def _turn(row: sqlite3.Row) -> Turn:
         announced=row["announced"],
         changed_at=row["changed_at"],
         watcher_pid=row["watcher_pid"],
+        retries_used=row["retries_used"],
         revision=row["revision"],
     )

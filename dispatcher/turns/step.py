@@ -187,9 +187,21 @@ def _verified(claimed: Verdict, seen: Observation, outcome: Outcome) -> Verdict 
         return None
     if claimed.state is State.PARKED:
         return Verdict(State.PARKED, "; ".join([claimed.detail, *verification.faults]))
-    if verification.faults:
-        return Verdict(State.INCOMPLETE, "; ".join(verification.faults))
+    if verification.awaits_checks:
+        return _until_checked(verification, seen, outcome)
+    if verification.shortfalls:
+        return Verdict(State.INCOMPLETE, "; ".join(verification.shortfalls))
     return claimed
+
+
+def _until_checked(verification: Verification, seen: Observation, outcome: Outcome) -> Verdict:
+    """Return the state of a turn whose checks have no results yet, and ask for those."""
+    turn = outcome.turn
+    if turn.progress.successor:
+        return Verdict(State.INTERRUPTED, "someone typed the next turn before its checks had run")
+    if turn.state is not State.CHECKING:
+        outcome.events.append(Event(EventKind.CHECKS_DUE, turn.token, turn.number, seen.now, State.CHECKING))
+    return Verdict(State.CHECKING)
 
 
 def _announce_if_changed(seen: Observation, outcome: Outcome, announce_stall: bool) -> None:
@@ -199,6 +211,8 @@ def _announce_if_changed(seen: Observation, outcome: Outcome, announce_stall: bo
         # A second question is a change, even when the work between the two went unseen.
         words = "".join(outcome.dialog.text.split())
         news += f" {outcome.dialog_since} {words[-200:]}"
+    if turn.is_being_sent_back:
+        news += " for now"
     is_still_being_sent = turn.state is State.STALLED and not turn.announced and not announce_stall
     if news == turn.announced or is_still_being_sent:
         return
@@ -207,4 +221,5 @@ def _announce_if_changed(seen: Observation, outcome: Outcome, announce_stall: bo
     event = Event(
         EventKind.CHANGED, turn.token, turn.number, seen.now, turn.state, turn.detail, outcome.dialog
     )
+    event.retrying = turn.is_being_sent_back
     outcome.events.append(event)

@@ -100,6 +100,10 @@ class History:
             return []
         return commits.log(self._worktree, revisions([self._head], [self.fork]))
 
+    @property
+    def is_ahead(self) -> bool:
+        return bool(self._ahead)
+
     @cached_property
     def _merged(self) -> list[Commit]:
         """The commits ahead of the fork that came from someone else's branch."""

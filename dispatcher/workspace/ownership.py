@@ -45,6 +45,7 @@ class Work:
     commits: list[OwnCommit]  # Newest first, without merges.
     uncommitted: list[str]
     branches: list[str]  # Every local branch.
+    is_ahead: bool = False  # HEAD has a commit that the target lacks, whoever made it.
 
     @property
     def changes(self) -> dict[str, Change]:
@@ -75,6 +76,7 @@ def judge(place: Place, baseline: Baseline, snapshot: Snapshot) -> Work:
         committed=committed,
         commits=_own_commits(history, baseline, theirs, committed),
         uncommitted=sorted(uncommitted & touched),
+        is_ahead=history.is_ahead,
         branches=[ref.removeprefix(LOCAL) for ref in history.branches if ref.startswith(LOCAL)],
     )
 

@@ -150,6 +150,8 @@ class World:
         return log
 
     def role(self, name, **keys):
+        # Most tests are of something else than commits, and their agents make none.
+        keys = {"delivers": "reply", **keys}
         keys = {"runtime": self.agent.name, "args": list(self.agent.role_args), **keys}
         if self.agent.is_sandboxed:
             keys.setdefault("allow_commits", True)

@@ -154,7 +154,7 @@ def test_a_range_with_a_port_in_use_is_not_given(only_range):
 
 def test_another_repositorys_range_is_given_only_once_its_dispatch_is_closed(only_range, repo, marker):
     with ports.free_range([]) as first:
-        ports.keep(repo, marker, first)
+        ports.keep(marker, marker_files.path_of(repo, marker.id), first)
         markers.save(repo, marker)
     assert pick() is None
     marker_files.path_of(repo, marker.id).unlink()

@@ -2,9 +2,10 @@
 
 Whoever looks at a dispatch first runs them, outside every lock and transaction. One is marked as done only
 after it has run. So it may run twice, after a kill or in two processes at once, and that must do no harm.
+What takes long belongs in `slow_reactions`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dispatcher.lifecycle.reactions import label, notify, quota, snapshot, verify
@@ -30,14 +31,14 @@ REACTIONS = (
 )
 
 
-def run_pending(recorder: TurnRecorder) -> None:
+def run_pending(recorder: TurnRecorder, reactions: Sequence[Reaction]) -> None:
     """Give each reaction the dispatch's events that it has not dealt with yet."""
     ledger = recorder.ledger
     token = recorder.marker.token
     positions = ledger.events.positions(token)
-    earliest = min(positions.get(reaction.name, 0) for reaction in REACTIONS)
+    earliest = min(positions.get(reaction.name, 0) for reaction in reactions)
     for event in ledger.events.after(earliest, token):
-        for reaction in REACTIONS:
+        for reaction in reactions:
             if event.id <= positions.get(reaction.name, 0):
                 continue
             if reaction.on_kind is event.kind:

@@ -1,6 +1,7 @@
 """When a turn changes: start the notifier, if the project has a `notify` command."""
 
 from dispatcher.lifecycle import watchers
+from dispatcher.lifecycle.project_config import own_config
 from dispatcher.model.errors import BadInput
 from dispatcher.model.events import Event
 from dispatcher.store.events import EVERY_DISPATCH
@@ -26,8 +27,5 @@ def react(recorder: TurnRecorder, event: Event) -> None:
 
 
 def notify_command(repo: Repo) -> str | None:
-    if not any(repo.main.glob(".dispatch/config.*")):
-        return None
-    from dispatcher.project import load_project_config  # It imports the YAML parser, which is slow.
-
-    return load_project_config(repo).notify
+    config = own_config(repo)
+    return config.notify if config else None

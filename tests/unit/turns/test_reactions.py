@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from dispatcher.lifecycle import reactions
 from dispatcher.lifecycle.reactions import Reaction, run_pending
 from dispatcher.model.events import Event, EventKind
 from dispatcher.model.states import State
@@ -29,20 +28,19 @@ def recorder(tmp_path):
         yield TurnRecorder(repo, ledger, Marker("builder-t-1", "token", str(tmp_path)))
 
 
-def use(monkeypatch, **runs):
-    table = [Reaction(name, EventKind.CHANGED, run) for name, run in runs.items()]
-    monkeypatch.setattr(reactions, "REACTIONS", table)
+def table(**runs):
+    return [Reaction(name, EventKind.CHANGED, run) for name, run in runs.items()]
 
 
-def test_a_reaction_gets_each_of_its_events_once_and_in_order(recorder, monkeypatch):
+def test_a_reaction_gets_each_of_its_events_once_and_in_order(recorder):
     seen = []
-    use(monkeypatch, note=lambda _, event: seen.append(event.state))
-    run_pending(recorder)
-    run_pending(recorder)
+    reactions = table(note=lambda _, event: seen.append(event.state))
+    run_pending(recorder, reactions)
+    run_pending(recorder, reactions)
     assert seen == [State.WORKING, State.DONE]
 
 
-def test_only_the_reaction_that_was_killed_runs_again(recorder, monkeypatch):
+def test_only_the_reaction_that_was_killed_runs_again(recorder):
     seen = []
 
     def note(_, event):
@@ -51,29 +49,29 @@ def test_only_the_reaction_that_was_killed_runs_again(recorder, monkeypatch):
     def die(*_):
         raise KeyboardInterrupt
 
-    use(monkeypatch, first=note, second=die)
+    reactions = table(first=note, second=die)
     with pytest.raises(KeyboardInterrupt):
-        run_pending(recorder)
-    use(monkeypatch, first=note, second=note)
-    run_pending(recorder)
+        run_pending(recorder, reactions)
+    reactions = table(first=note, second=note)
+    run_pending(recorder, reactions)
     assert seen == [State.WORKING, State.WORKING, State.DONE, State.DONE]
 
 
-def test_a_fault_in_one_reaction_is_logged_and_stops_no_other(recorder, monkeypatch):
+def test_a_fault_in_one_reaction_is_logged_and_stops_no_other(recorder):
     seen = []
-    use(monkeypatch, broken=lambda *_: 1 / 0, note=lambda _, event: seen.append(event.state))
-    run_pending(recorder)
+    reactions = table(broken=lambda *_: 1 / 0, note=lambda _, event: seen.append(event.state))
+    run_pending(recorder, reactions)
     assert seen == [State.WORKING, State.DONE]
     assert "ZeroDivisionError" in (state_dir(recorder.repo) / "errors.log").read_text()
 
 
-def test_a_reaction_runs_while_another_process_may_write(recorder, monkeypatch):
+def test_a_reaction_runs_while_another_process_may_write(recorder):
     def write_from_elsewhere(*_):
         with contextlib.closing(Ledger(recorder.repo)) as other, other.transaction():
             other.events.advance("elsewhere", "token", 1)
 
-    use(monkeypatch, write=write_from_elsewhere)
-    run_pending(recorder)
+    reactions = table(write=write_from_elsewhere)
+    run_pending(recorder, reactions)
     assert recorder.ledger.events.position("elsewhere", "token") == 1
 
 

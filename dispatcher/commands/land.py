@@ -1,0 +1,91 @@
+"""`land`: put finished work on its target, if exactly the tree that would land passes the checks."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from dispatcher.landing import candidates, pull_requests, record
+from dispatcher.landing.batch import Batch
+from dispatcher.landing.candidates import Candidate
+from dispatcher.landing.worktree import LandingWorktree
+from dispatcher.lifecycle.context import Context, Folder, open_context
+from dispatcher.model.dispatch import Dispatch, Ref, id_of
+from dispatcher.model.errors import BadInput, DispatchError
+from dispatcher.project import Project
+from dispatcher.store import marker_files, markers
+from dispatcher.store.locks import lock_path
+from dispatcher.system.files import try_lock
+from dispatcher.turns.recorder import Closed
+
+
+def land(
+    *dispatches: Ref,
+    all: bool = False,
+    onto: str | None = None,
+    unchecked: bool = False,
+    pr: bool = False,
+    cwd: Folder = None,
+    tell: Callable[[str], None] = lambda _: None,
+) -> list[Dispatch]:
+    """Land the dispatches, or with `all` every one that is done, and close them. Each result has `landed`.
+
+    With `pr`, push each branch and open a pull request instead. `tell` is given a line at each long step.
+    """
+    if bool(dispatches) == all:
+        raise BadInput("give either ids or --all; `dispatch-ticket status` shows which are done")
+    project = Project.load(Path(cwd or "."))
+    with open_context(project.repo) as context, contextlib.ExitStack() as held:
+        context.check_writable()
+        lock = held.enter_context(try_lock(lock_path(context.repo, "land"), patience=math.inf))
+        assert lock is not None
+        ids = _ready_ids(context) if all else list(dict.fromkeys(id_of(one) for one in dispatches))
+        chosen = _hold(context, held, ids, onto)
+        worktree = LandingWorktree(context, project, unchecked, tell)
+        try:
+            if pr:
+                pull_requests.publish(context, worktree, chosen)
+            else:
+                _land_by_target(context, worktree, chosen, lock)
+        except DispatchError as error:
+            _note_hindrance(chosen, error)
+        return [record.conclude(context, candidate) for candidate in chosen]
+
+
+def _ready_ids(context: Context) -> list[str]:
+    ready = []
+    for marker in markers.live(context.repo):
+        with contextlib.suppress(Closed):
+            if candidates.is_ready(context.recorder_for(marker)):
+                ready.append(marker.id)
+    return ready
+
+
+def _hold(
+    context: Context, held: contextlib.ExitStack, ids: Sequence[str], onto: str | None
+) -> list[Candidate]:
+    """Return the candidates, with the lock of each live one held. Raises if any may not land."""
+    live = set(marker_files.live_ids(context.repo))
+    # In one order, as `close` takes them.
+    recorders = {name: held.enter_context(context.hold(name)) for name in sorted(live.intersection(ids))}
+    return [
+        candidates.of_live(recorders[name], onto)
+        if name in live
+        else candidates.of_closed(context, name, onto)
+        for name in ids
+    ]
+
+
+def _land_by_target(context: Context, worktree: LandingWorktree, chosen: list[Candidate], lock: int) -> None:
+    for target in dict.fromkeys(candidate.target for candidate in chosen):
+        on_this_target = [candidate for candidate in chosen if candidate.target == target]
+        Batch(context, worktree, target, lock).land(on_this_target)
+
+
+def _note_hindrance(chosen: list[Candidate], error: DispatchError) -> None:
+    """Raise the error if nothing has changed. Otherwise the caller needs the reports, which then name it."""
+    if not any(candidate.landing or candidate.fault or candidate.pull_request for candidate in chosen):
+        raise error
+    for candidate in chosen:
+        if not (candidate.landing or candidate.fault or candidate.pull_request):
+            candidate.hindrance = error.message

@@ -1,0 +1,123 @@
+"""Which dispatches may land, and on which branch."""
+
+from dataclasses import dataclass, field
+
+from dispatcher.lifecycle.callers import refuse_own_agent
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.looking import current_turn
+from dispatcher.model.checks import CheckResult, Delivers
+from dispatcher.model.errors import BadInput, Refused
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn
+from dispatcher.store import markers
+from dispatcher.store.landings import Landing
+from dispatcher.store.markers import Marker
+from dispatcher.system.git import Repo
+from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.workspace.branches import LOCAL
+from dispatcher.workspace.worktrees import branch_tip
+
+
+@dataclass
+class Candidate:
+    """A dispatch that is to land, and what becomes of it."""
+
+    marker: Marker
+    turn: Turn
+    recorder: TurnRecorder | None  # None if it is closed.
+    branch: str
+    tip: str
+    target: str  # A local branch.
+    landing: Landing | None = None  # Once its work is on the target.
+    checks: list[CheckResult] = field(default_factory=list)
+    fault: str = ""  # Why it does not land, if that is its own doing.
+    hindrance: str = ""  # Why it does not land, if that is not.
+    pull_request: str | None = None
+
+
+def is_finished(turn: Turn) -> bool:
+    """Whether the turn was done, even if its agent has gone since, or an earlier `land` turned it away."""
+    verdict, verification = turn.progress.verdict, turn.progress.verification
+    if not verdict:
+        return False
+    if verdict.state is State.DONE:
+        return True
+    return verdict.state is State.INCOMPLETE and verification is not None and verification.was_turned_away
+
+
+def is_ready(recorder: TurnRecorder) -> bool:
+    """Whether `--all` takes this live dispatch: it is done, and has commits to land."""
+    marker = recorder.marker
+    if not marker.branch or not recorder.latest():
+        return False
+    verdict = current_turn(recorder).progress.verdict
+    if not verdict or verdict.state is not State.DONE:
+        return False
+    return (
+        marker.delivers is Delivers.COMMITS or branch_tip(recorder.repo, marker.branch) != marker.start_commit
+    )
+
+
+def of_live(recorder: TurnRecorder, onto: str | None) -> Candidate:
+    """Return the candidate of a dispatch whose lock we hold. Raises if it may not land."""
+    marker = recorder.marker
+    refuse_own_agent(recorder.repo, marker, "land")
+    turn = current_turn(recorder)
+    if not is_finished(turn):
+        next_step = turn.detail if turn.state.is_over else "`wait` for it"
+        raise Refused(f"{marker.id} is {turn.state}, not done, so nothing was landed; {next_step}")
+    tip = _tip(recorder.repo, marker)
+    return Candidate(marker, turn, recorder, str(marker.branch), tip, _target(recorder.repo, marker, onto))
+
+
+def of_closed(context: Context, dispatch_id: str, onto: str | None) -> Candidate:
+    """Return the candidate of a closed dispatch. Raises if there is none, or it may not land."""
+    marker = context.ledger.closed.last_called(dispatch_id)
+    turn = context.ledger.turns.latest(marker.token) if marker else None
+    if not marker or not turn:
+        markers.get(context.repo, dispatch_id)  # Raises, naming the live ones.
+        raise Refused(f"{dispatch_id} has just been sent; `wait` for it")
+    verification = turn.progress.verification
+    # Its checks are run again anyway. What they cannot tell is whether it kept to its footprint.
+    is_verified = (
+        verification is not None
+        and verification.needs_checks
+        and verification.heard_at == turn.progress.heard_at
+    )
+    if not is_finished(turn) and not is_verified:
+        raise Refused(
+            f"{dispatch_id} was closed when it was {turn.state}, not done, so nothing was landed; "
+            f"send its brief again, which continues its branch"
+        )
+    earlier = context.ledger.landings.get(marker.token)
+    if earlier and marker.branch and not branch_tip(context.repo, marker.branch):
+        return Candidate(marker, turn, None, marker.branch, earlier.tip, onto or earlier.target)
+    tip = _tip(context.repo, marker)
+    _refuse_if_branch_is_claimed(context.repo, marker)
+    return Candidate(marker, turn, None, str(marker.branch), tip, _target(context.repo, marker, onto))
+
+
+def _refuse_if_branch_is_claimed(repo: Repo, closed: Marker) -> None:
+    for other in markers.live(repo):
+        if other.branch == closed.branch and other.target != f"{LOCAL}{other.branch}":
+            raise Refused(f"the branch {closed.branch} is now that of {other.id}; land that instead")
+
+
+def _tip(repo: Repo, marker: Marker) -> str:
+    if not marker.branch:
+        raise Refused(f"{marker.id} has no branch, so there is nothing to land; `close` ends it")
+    tip = branch_tip(repo, marker.branch)
+    if not tip:
+        raise Refused(f"the branch {marker.branch} of {marker.id} is no more, so there is nothing to land")
+    return tip
+
+
+def _target(repo: Repo, marker: Marker, onto: str | None) -> str:
+    if onto is not None:
+        if not branch_tip(repo, onto):
+            raise BadInput(f"--onto {onto!r} is no local branch; make it first, or name another")
+        return onto
+    base = (marker.base or "").removeprefix(LOCAL)
+    if not branch_tip(repo, base):
+        raise BadInput(f"the Base of {marker.id}, {marker.base!r}, names no local branch; add --onto BRANCH")
+    return base

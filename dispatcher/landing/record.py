@@ -1,0 +1,132 @@
+"""After a landing: the audit log, the close and the branch. After a failure: the dispatch's state."""
+
+from dispatcher.landing.candidates import Candidate
+from dispatcher.lifecycle.closing import close_held
+from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.looking import look
+from dispatcher.lifecycle.reports import look_and_report, report_closed
+from dispatcher.model.checks import ReviewVerdict
+from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.errors import Refused
+from dispatcher.model.states import State
+from dispatcher.model.turn import Turn, Verdict, Verification
+from dispatcher.store import audit, markers
+from dispatcher.store.landings import Landing
+from dispatcher.store.locks import locked
+from dispatcher.system.git import git_maybe, git_text
+from dispatcher.workspace.branches import LOCAL
+
+
+def conclude(context: Context, candidate: Candidate) -> Dispatch:
+    """Record what became of a candidate, and return its report. Every step can be repeated after a kill."""
+    if candidate.landing:
+        dispatch = _after_landing(context, candidate, candidate.landing)
+    elif candidate.fault:
+        dispatch = _after_fault(context, candidate)
+    else:
+        dispatch = _report(context, candidate)
+        dispatch.detail = candidate.hindrance
+        dispatch.pull_request = candidate.pull_request
+    if candidate.checks:
+        dispatch.checks = tuple(candidate.checks)
+    return dispatch
+
+
+def _report(context: Context, candidate: Candidate) -> Dispatch:
+    if candidate.recorder:
+        return look_and_report(context, candidate.recorder)
+    return report_closed(context, candidate.marker, candidate.turn)
+
+
+def _after_fault(context: Context, candidate: Candidate) -> Dispatch:
+    audit.record(context.repo, "refusal", candidate.marker.id, error=f"land: {candidate.fault}")
+
+    def turn_away(turn: Turn) -> None:
+        progress = turn.progress
+        verification = progress.verification or Verification(
+            Verdict(State.DONE), progress.heard_at, faults=[]
+        )
+        verification.obstacle = candidate.fault
+        verification.was_turned_away = True
+        progress.verification = verification
+        progress.verdict = Verdict(State.INCOMPLETE, candidate.fault)
+
+    if recorder := candidate.recorder:
+        recorder.amend(candidate.turn.number, turn_away)
+        look(recorder)
+    dispatch = _report(context, candidate)
+    dispatch.state = State.INCOMPLETE
+    dispatch.detail = candidate.fault
+    return dispatch
+
+
+def _after_landing(context: Context, candidate: Candidate, landing: Landing) -> Dispatch:
+    review = review_verdict(context, candidate.tip)
+    if not landing.is_logged:
+        _log(context, candidate, landing, review)
+    dispatch = _close(context, candidate)
+    if not dispatch.has_pane:
+        _delete_branch(context, candidate)
+    dispatch.state = State.DONE
+    dispatch.detail = ""
+    dispatch.landed = landing.commit
+    if review is ReviewVerdict.CHANGES:
+        dispatch.warnings += (f"{dispatch.id} has landed, although its last review asked for changes",)
+    return dispatch
+
+
+def _log(context: Context, candidate: Candidate, landing: Landing, review: ReviewVerdict | None) -> None:
+    audit.record(
+        context.repo,
+        "land",
+        candidate.marker.id,
+        sha256=candidate.marker.brief_sha256,
+        tip=landing.tip,
+        tree=landing.tree,
+        unchecked=landing.is_unchecked,
+        verdict=review,
+        target=landing.target,
+        commit=landing.commit,
+    )
+    landing.is_logged = True
+    context.ledger.landings.put(candidate.marker.token, landing)
+
+
+def review_verdict(context: Context, commit: str) -> ReviewVerdict | None:
+    """Return the verdict of the latest review of this very commit, if it has had one."""
+    live = [marker for marker in markers.live(context.repo) if marker.start_commit == commit]
+    reviews = [marker for marker in context.ledger.closed.started_at(commit) + live if marker.is_review]
+    turns = [turn for marker in reviews if (turn := context.ledger.turns.latest(marker.token))]
+    for turn in sorted(turns, key=lambda turn: turn.typed_at, reverse=True):
+        if turn.progress.verification and turn.progress.verification.review:
+            return turn.progress.verification.review
+    return None
+
+
+def _close(context: Context, candidate: Candidate) -> Dispatch:
+    """Close the dispatch, unless its worktree has come to hold something that has not landed."""
+    if not candidate.recorder:
+        return _report(context, candidate)
+    try:
+        (closing,) = close_held(context, [candidate.recorder], keep=False, force=False)
+    except Refused as refusal:
+        dispatch = _report(context, candidate)
+        reasons = "; ".join(f"{finding.rule}: {finding.message}" for finding in refusal.findings)
+        dispatch.warnings += (
+            f"{dispatch.id} has landed, and is not closed ({reasons}); `close --force` saves that",
+        )
+        return dispatch
+    assert closing.dispatch
+    closing.dispatch.attach = None
+    closing.dispatch.warnings += tuple(f"{closing.id}: {line}" for line in closing.rescue.lines())
+    return closing.dispatch
+
+
+def _delete_branch(context: Context, candidate: Candidate) -> None:
+    """Delete a branch that `send` made, if it is checked out nowhere and has gained nothing since."""
+    if not candidate.marker.created.branch or candidate.branch == candidate.target:
+        return
+    ref = f"{LOCAL}{candidate.branch}"
+    with locked(context.repo, "worktrees") as lock:
+        if not git_text(context.repo.main, "for-each-ref", "--format=%(worktreepath)", ref):
+            git_maybe(context.repo.main, "update-ref", "-d", ref, candidate.tip, lock=lock)
