@@ -15,7 +15,7 @@ def command(as_json: Json = False) -> None:
             return
         say_out(
             "Real commands, in a throwaway repository and a private tmux server.\n"
-            "The agent is a practice agent: it has no model, and does no work."
+            "The agent is a practice agent: it has no model, and its commits are written in advance."
         )
         _narrate(play(place))
     say_out(

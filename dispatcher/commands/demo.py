@@ -25,7 +25,8 @@ ticket: T-1
 base: main
 owner_intent: People retry by hand today, and should not have to.
 spec: Retry a failed upload three times, then report the last error.
-footprint: [src/upload.py]
+footprint: [src/upload.py, tests/test_retry.py]
+must_pass: [tests tests/test_retry.py]
 """,
     "t-2.yaml": """\
 role: builder
@@ -70,10 +71,15 @@ _SCENES = {
         Step(f"{_COMMAND} status", shows=("No dispatch is live",)),
         Step("git branch", lacks=("t-1",)),
     ),
-    "The corrected brief gets a branch, a worktree and an agent, whose own record is the receipt.": (
+    "The corrected brief names a test, which must fail now. It gets a branch, a worktree and an agent.": (
+        Step("cat .dispatch/config.yaml"),
         Step("cat t-1.yaml"),
         Step(f"{_COMMAND} send t-1.yaml --runtime practice", shows=("launched builder-t-1",)),
-        Step(f"{_COMMAND} wait builder-t-1 --timeout 60", shows=("done", _FIRST_PROMPT)),
+    ),
+    'The agent commits a bug and says "All tests pass". The check fails, and goes back to it by itself.': (
+        Step(f"{_COMMAND} wait builder-t-1 --timeout 60", shows=("done (turn 2", "2 commits")),
+        Step(f"{_COMMAND} peek builder-t-1", shows=(_FIRST_PROMPT, "All tests pass", "AssertionError")),
+        Step(f"{_COMMAND} check builder-t-1", shows=("done", "passed")),
     ),
     "A submit stalls (--no-submit stands in for a lost Enter). Resubmitting it, even twice, sends it once.": (
         Step(f"{_COMMAND} send t-2.yaml --runtime practice --no-submit", Stalled.exit_code, ("stalled",)),
@@ -87,10 +93,13 @@ _SCENES = {
             shows=("done (turn 2", "prompt 2 in this pane was plain text"),
         ),
     ),
-    "Closing frees the claims and removes what `send` made. All of it is on the record.": (
-        Step(f"{_COMMAND} close builder-t-1 builder-t-2"),
+    "Both are checked together, on exactly the tree that would land. Then main moves, and they are closed.": (
+        Step(f"{_COMMAND} land --all", shows=("builder-t-1: landed", "builder-t-2: landed")),
+        Step("git log --oneline main", shows=("Retry three times", "Log the file's name")),
         Step("git worktree list", lacks=("builder-t",)),
-        Step(f"{_COMMAND} audit", shows=("refusal", "dispatch", "resubmit", "say", "close")),
+    ),
+    "All of it is on the record.": (
+        Step(f"{_COMMAND} audit", shows=("refusal", "dispatch", "send-back", "resubmit", "say", "land")),
         Step(f"{_COMMAND} audit --verify"),
     ),
 }

@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from dispatcher.demo.work import work_on
 from dispatcher.runtimes.practice.input import CLEAR
 from dispatcher.runtimes.practice.screen import PROMPT, RULE, drawn
 from dispatcher.runtimes.terminal import BACKSPACE, ENTER, command_of
 from dispatcher.system.printable import escape_controls
 
-_BANNER = "Practice agent. It has no model: it takes prompts and does no work. Ctrl-D quits."
+_BANNER = "Practice agent. It has no model: it takes prompts, and works only in the demo. Ctrl-D quits."
+_REPLIES_SHOWN = 2
 _PASTE_START = "\x1b[200~"
 _PASTE_END = "\x1b[201~"
 _UNFINISHED_ESCAPE = re.compile(r"\x1b(\[[0-9;]*)?")
@@ -43,18 +45,19 @@ def _inputs() -> Iterator[_Input]:
                 held = ""
 
 
-def _reply(prompt: str, number: int) -> str:
+def _act_on(prompt: str, number: int) -> str:
+    """Do what a prompt calls for, and return the reply."""
     command = command_of(prompt)
     kind = f"the command {command}" if command else "plain text"
-    return f"Practice agent (no model): prompt {number} in this pane was {kind}, {len(prompt)} characters."
+    heard = f"Practice agent (no model): prompt {number} in this pane was {kind}, {len(prompt)} characters."
+    return f"{heard}\n{work_on(prompt)}".rstrip()
 
 
 class _Agent:
     def __init__(self, record: BinaryIO) -> None:
         self._record = record
         self._draft: list[str] = []  # Its keys and pastes.
-        self._prompts = 0
-        self._last_reply = ""
+        self._replies: list[str] = []
 
     def take(self, given: _Input) -> None:
         if given.is_paste or given.text.isprintable():
@@ -71,14 +74,15 @@ class _Agent:
         if not prompt.strip():
             return
         self._draft = []
-        self._prompts += 1
-        self._last_reply = _reply(prompt, self._prompts)
-        lines = [json.dumps({"prompt": prompt}), json.dumps({"reply": self._last_reply})]
+        reply = _act_on(prompt, len(self._replies) + 1)
+        self._replies.append(reply)
+        lines = [json.dumps({"prompt": prompt}), json.dumps({"reply": reply})]
         self._record.write(("\n".join(lines) + "\n").encode())
 
     def draw(self) -> None:
         composer = PROMPT + "".join(map(drawn, self._draft))
-        screen = escape_controls(f"{_BANNER}\n\n{self._last_reply}\n\n{RULE}\n{composer}")
+        replies = "\n\n".join(self._replies[-_REPLIES_SHOWN:])
+        screen = escape_controls(f"{_BANNER}\n\n{replies}\n\n{RULE}\n{composer}")
         # Bracketed paste on, then the whole screen in one write, so that nobody sees half of it.
         os.write(1, f"\x1b[?2004h\x1b[H\x1b[J\x1b[3J{screen}".replace("\n", "\r\n").encode())
 

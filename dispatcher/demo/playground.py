@@ -13,10 +13,12 @@ from pathlib import Path
 
 import psutil
 
+from dispatcher.demo.exercise import PROJECT
+from dispatcher.demo.work import PLAYGROUND_VARIABLE, write_files
 from dispatcher.model.errors import BadInput
 from dispatcher.system.polling import poll
 
-_CALLERS_OWN = ("GIT_", "TMUX", "LC_", "LANG", "PYTHONIOENCODING")
+_CALLERS_OWN = ("GIT_", "TMUX", "LC_", "LANG", "PYTHONIOENCODING", "PYTHONSAFEPATH")
 _GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.invalid\n"
 # A socket's whole path is limited to about 100 bytes.
 _LONGEST_TEMP_FOLDER = 50
@@ -48,6 +50,7 @@ class Playground:
     def _environment(self) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_CALLERS_OWN)}
         return inherited | {
+            PLAYGROUND_VARIABLE: str(self.root),
             "TMUX_TMPDIR": str(self.root),
             "XDG_CONFIG_HOME": str(self.root),
             "GIT_CONFIG_GLOBAL": str(self.root / "gitconfig"),
@@ -58,8 +61,7 @@ class Playground:
     def lay_out(self) -> None:
         """Make the repository, and start the tmux server."""
         (self.root / "gitconfig").write_text(_GIT_CONFIG)
-        (self.repo / "src").mkdir(parents=True)
-        (self.repo / "src/upload.py").write_text("def upload(path):\n    raise NotImplementedError\n")
+        write_files(self.repo, PROJECT)
         for argv in (
             ("git", "init", "-q", "-b", "main"),
             ("git", "add", "."),

@@ -5,6 +5,7 @@ import pytest
 from rig.world import until
 
 from dispatcher.commands import demo
+from dispatcher.demo.exercise import COMMITS
 from dispatcher.demo.playground import playground
 from dispatcher.model.errors import TurnFailed
 
@@ -24,11 +25,12 @@ def test_demo_shows_each_command_and_leaves_nothing(world, temp):
     shown = world.run("demo", cwd=world.home).stdout
     assert "has no model" in shown
     commands = [line.split()[2] for line in shown.splitlines() if "$ dispatch-ticket " in line]
-    assert [verb for verb in commands if verb in ("send", "resubmit", "say")] == [
-        *["send"] * 3,
-        *["resubmit"] * 2,
-        "say",
+    assert [verb for verb in commands if verb in ("send", "check", "resubmit", "say", "land")] == [
+        *("send", "send", "check"),
+        *("send", "resubmit", "resubmit", "say", "land"),
     ]
+    assert "builder-t-1: done (turn 2" in shown
+    assert "builder-t-1: landed as" in shown
     assert "'mian' is not a commit" in shown
     assert (list(temp.iterdir()), world.processes(), world.tmux_runs()) == ([], [], False)
 
@@ -44,7 +46,7 @@ def test_demo_is_deaf_to_the_callers_tmux_git_and_locale(world, temp):
     inside = world.tmux("display-message", "-p", "#{socket_path},#{pid},0")
     env = {"TMUX": inside, "TMUX_PANE": pane, "GIT_DIR": str(world.repo / ".git"), "LC_ALL": "C"}
     (deep := temp / ("long" * 30)).mkdir()
-    result = world.json("demo", env=env | {"TMPDIR": str(deep), "CLAUDECODE": "1"})
+    result = world.json("demo", env=env | {"TMPDIR": str(deep), "CLAUDECODE": "1", "PYTHONSAFEPATH": "1"})
     assert result["ok"]
     assert [step["exit_code"] for step in result["steps"] if " send " in step["command"]] == [1, 0, 4]
     assert (world.panes(), world.screen(pane).strip()) == ([pane], "")
@@ -76,6 +78,12 @@ def test_demo_notices_a_command_that_goes_wrong():
         with pytest.raises(TurnFailed, match="`git branch` printed 't-1'"):
             list(demo.play(place))
     assert not place.root.exists()
+
+
+def test_practice_agent_changes_nothing_outside_the_demo(world):
+    brief = world.ticket(spec=COMMITS[0].cue)
+    sent = world.json("send", brief, "--runtime", "practice", "--wait")
+    assert (sent["commits"], sent["dirty"]) == (0, False)
 
 
 @pytest.mark.slow
