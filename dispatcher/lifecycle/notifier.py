@@ -35,8 +35,8 @@ def give_pending_changes(repo: Repo) -> None:
         if held is None or not command:
             return
         while event := ledger.events.next_change(ledger.events.position(NOTIFIER, EVERY_DISPATCH)):
-            if marker := _marker_of(repo, ledger, event):
-                notice = json.dumps(report_event(repo, ledger, marker, event).as_json())
+            marker = _marker_of(repo, ledger, event)
+            if marker and (notice := _notice_of(repo, ledger, marker, event)):
                 _give(command, notice, repo.main, _senders_environment(marker))
             ledger.events.advance(NOTIFIER, EVERY_DISPATCH, event.id)
 
@@ -49,6 +49,15 @@ def _marker_of(repo: Repo, ledger: Ledger, event: Event) -> Marker | None:
         if marker and marker.token == event.token:
             return marker
     return ledger.closed.by_token(event.token)
+
+
+def _notice_of(repo: Repo, ledger: Ledger, marker: Marker, event: Event) -> str | None:
+    """Return the JSON for a change. One that cannot be made is logged, so that it holds up no later one."""
+    try:
+        return json.dumps(report_event(repo, ledger, marker, event).as_json())
+    except Exception as error:
+        log_error(repo, f"making a notice of {marker.id}", error)
+        return None
 
 
 def _senders_environment(marker: Marker) -> dict[str, str] | None:

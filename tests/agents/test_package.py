@@ -74,6 +74,8 @@ def test_installed_package_works_outside_the_checkout(origin, tmp_path, world, m
     ):
         assert Path(found).resolve().is_relative_to(venv.resolve())
         assert files_in(Path(found)) == files_in(rig.CHECKOUT / name)
+    (package,) = venv.glob("lib/*/site-packages/dispatcher")
+    assert data_files_in(rig.CHECKOUT / "dispatcher") <= data_files_in(package)
     check_launch(world, venv)
     check_command_line(world)
     if origin == "wheel":
@@ -91,6 +93,10 @@ def test_installed_package_works_outside_the_checkout(origin, tmp_path, world, m
 
 def files_in(folder):
     return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+def data_files_in(package):
+    return {path for path in files_in(package) if path.suffix not in (".py", ".pyc")}
 
 
 def typer_version(world, venv):

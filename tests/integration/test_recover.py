@@ -71,7 +71,8 @@ def test_two_reviewers_beside_a_live_builder(world):
         text = world.run("new", "--role", "reviewer", "--from", ID).stdout
         brief = yaml.safe_load(text)
         assert (brief["commit"], brief["base"]) == (world.git("rev-parse", "t-1"), built["base_commit"])
-        assert (brief["spec"].strip(), brief["owner_intent"]) == (spec, "uploads should survive.")
+        assert brief["spec"].strip() == f"{spec}\n\nThe builder was then told this.\n```\nbuild\n```"
+        assert brief["owner_intent"] == "uploads should survive."
         world.model.script(Shell(f"mkdir -p reviews && ls src > {brief['output_path']}"))
         world.run("send", "-", "--wait", stdin=text)
         assert "t-1.py" in (world.repo / brief["output_path"]).read_text()

@@ -5,6 +5,9 @@ from rig.model import Hold, Say
 from rig.steps import ask, question
 from rig.world import until
 
+from dispatcher.lifecycle import notifier
+from dispatcher.system.git import Repo
+
 ID = "builder-t-1"
 
 
@@ -46,6 +49,28 @@ def test_notify_is_given_each_change_once(world, pane):
     world.run("status")
     changes = [json.loads(line) for line in log.read_text().splitlines()]
     assert [change["state"] for change in changes] == ["working", "blocked", "working", "done"]
+
+
+def test_a_notice_that_cannot_be_made_holds_up_no_later_one(world, pane, monkeypatch):
+    world.model.script(hold := Hold(Say("over")))
+    world.run("send", world.brief(), "--pane", pane)
+    world.config(notify=["not a command"])  # While the config is broken, changes are kept.
+    hold.release()
+    world.run("wait", ID)
+    world.run("say", ID, "again", "--wait")
+    until(lambda: not world.watchers())
+    log = world.root / "changes"
+    world.config(notify=f"cat >> {log}")
+    report_event = notifier.report_event
+
+    def fail_for_turn_1(repo, ledger, marker, event):
+        assert event.turn != 1
+        return report_event(repo, ledger, marker, event)
+
+    monkeypatch.setattr(notifier, "report_event", fail_for_turn_1)
+    notifier.give_pending_changes(Repo.discover(world.repo))
+    last = json.loads(log.read_text().splitlines()[-1])
+    assert (last["turn"], last["state"]) == (2, "done")
 
 
 def test_a_notify_that_hangs_harms_nothing(world, pane):
