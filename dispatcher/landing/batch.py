@@ -151,7 +151,7 @@ class Batch:
             if files := combination.conflicts.get(candidate.marker.token):
                 words = f"Your branch conflicts with {self._target}. Bring that in, resolve it, and commit."
                 candidate.fault = (
-                    f"it conflicts with {self._target} in {listed(files)}; {_send_back(candidate, words)}"
+                    f"it conflicts with {self._target} in {listed(files)}; {send_back(candidate, words)}"
                 )
 
 
@@ -161,10 +161,10 @@ def _failure(candidate: Candidate, failed: CheckResult) -> str:
         f"Together with {target}, your work fails the check {failed.name}: see {failed.log}. "
         f"Bring {target} into your branch, mend that, and commit."
     )
-    return f"on {target}, {failed}; {_send_back(candidate, words)}"
+    return f"on {target}, {failed}; {send_back(candidate, words)}"
 
 
-def _send_back(candidate: Candidate, words: str) -> str:
+def send_back(candidate: Candidate, words: str) -> str:
     if not candidate.recorder:
         return "send its brief again, which continues its branch"
     return f"send it back with `{shlex.join(['dispatch-ticket', 'say', candidate.marker.id, words])}`"
