@@ -17,6 +17,7 @@ install_command() {
   case $manager:$1 in
     brew:node) packages=node ;;
     *:node) packages='nodejs npm' ;;
+    pacman:gh | apk:gh) packages=github-cli ;;
     dnf:ps | pacman:ps) packages=procps-ng ;;
     *:ps) packages=procps ;;
     apt-get:python) packages='python3 python3-venv' ;;
@@ -55,6 +56,17 @@ need_tools() {
 
 need_test_tools() {
   need git-crypt 'has git-crypt'
+}
+
+# The GitHub CLI, for the tests of pull requests. They take the one in .tools, or else the one on PATH.
+install_gh() {
+  if [ -x .tools/gh/bin/gh ] || has gh; then return; fi
+  if has micromamba; then
+    note 'Installing gh into .tools/gh'
+    rm -rf .tools/gh
+    micromamba create --yes --quiet --prefix "$PWD/.tools/gh" --override-channels -c conda-forge gh >&2 && return
+  fi
+  need gh 'has gh' gh 'Install it or micromamba'
 }
 
 find_python() {

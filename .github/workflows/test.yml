@@ -12,7 +12,7 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: true
 
-# scripts/test installs tmux where it is missing.
+# scripts/test installs tmux and gh where they are missing.
 jobs:
   fast:
     strategy:
