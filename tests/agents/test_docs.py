@@ -1,13 +1,14 @@
 """Runs the docs' examples. Those that need no agent are run by tests/unit/brief/test_docs.py."""
 
 import json
+import re
 import sys
 
 import pytest
 from rig.agents import AGENTS
-from rig.model import Shell
+from rig.model import Say, Shell
 from rig.pages import blocks, examples, page, play
-from rig.shop import open_shop
+from rig.shop import FAILING_TEST, commit, open_shop, stock_shop
 from rig.world import CHECKOUT, World
 
 from dispatcher.runtimes import registry
@@ -17,6 +18,8 @@ PAGES = [
 ]
 # The guide has a test of its own.
 CONSOLE_PAGES = [name for name in PAGES if blocks(page(name), "console") and name != "docs/guide.md"]
+(CHECKS,) = blocks(page("README.md"), "yaml")
+UPLOAD = ("src/upload.py", "tests/test_upload.py")
 
 
 def test_the_guides_day():
@@ -29,34 +32,64 @@ def test_the_guides_day():
 def test_the_sample_reaction_keeps_a_turns_reply(world):
     _, reaction = blocks(page("CONTRIBUTING.md"), "python")
     looks_with_it = """
-from dispatcher import status
+import dispatcher
 from dispatcher.lifecycle import reactions
 
 reactions.REACTIONS += (reactions.Reaction("keep-reply", reactions.EventKind.CHANGED, react),)
-status("builder-t-1")
+dispatcher.status("builder-t-1")
 """
     world.run("send", world.ticket(), "--wait")
     world.sh(sys.executable, "-c", reaction + looks_with_it)
     assert (world.state / "replies/builder-t-1-1.txt").read_text() == "ok"
 
 
-def test_the_python_example(world):
-    (program,) = blocks(page("docs/commands.md"), "python")
-    assert world.sh(sys.executable, "-c", program) == "done ok"
-    assert (world.model.copies("Please commit"), world.markers()) == (1, [])
+def test_the_python_example_lands_a_commit(world):
+    stock_shop(world, CHECKS)
+    world.model.script(commit(*UPLOAD))
+    program, _ = blocks(page("docs/python.md"), "python")
+    assert world.sh(sys.executable, "-c", program) == world.git("rev-parse", "main")
+    assert world.markers() == []
+
+
+def test_the_examples_of_already_passes(world):
+    stock_shop(world, CHECKS)
+    section = page("docs/rules.md").partition("### `already-passes`")[2]
+    passes, fails = re.findall(r"`Must pass: (.*)`", section)
+    (finding,) = world.json("send", world.ticket(must_pass=[fails]), code=1)["findings"]
+    assert finding["rule"] == "already-passes"
+    assert world.json("send", world.ticket(must_pass=[passes]))["delivered"]
+
+
+def script_the_builders(world, text):
+    """Have each builder of a page commit the files of the footprint that its `new` gives it."""
+    for ticket, options in re.findall(r"dispatch-ticket new (T-\d+) (.*)", text.replace("\\\n", "")):
+        work = commit(*re.findall(r"--footprint (\S+)", options), message="Retry uploads")
+        world.model.script(work, when=f"Dispatch-Id: builder-{ticket.lower()}\n")
 
 
 @pytest.mark.parametrize("name", CONSOLE_PAGES)
 def test_the_console_examples(name):
+    text = page(name)
     with World("claude", repo_name="shop") as world:
+        stock_shop(world, *blocks(text, "yaml"))
         # As over ssh: a shell in the home folder, with no terminal, which must see every pipe closed.
         world.write(world.bin / "ssh", f'#!/bin/sh\ncd {world.root} && exec sh -c "$2"').chmod(0o755)
+        script_the_builders(world, text)
+
+        def begin_with(*steps):
+            world.model.forget_scripts()
+            world.model.script(*steps)
+            script_the_builders(world, text)
+
         events = {
-            "the agent strays": lambda: world.model.script(Shell("echo More. >> README.md")),
+            "the agent strays": lambda: begin_with(Shell("echo More. >> README.md")),
+            "the first commit fails": lambda: begin_with(
+                commit(*UPLOAD, test=FAILING_TEST), Say("All pass.")
+            ),
             "Codex is installed": lambda: world.install("codex"),
         }
-        assert list(examples(page(name)))
-        play(world, page(name), lambda event: events[event]())
+        assert list(examples(text))
+        play(world, text, lambda event: events[event]())
 
 
 def test_the_runtimes_page_names_the_tested_versions_and_a_setting_that_works():

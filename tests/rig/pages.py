@@ -22,7 +22,7 @@ def examples(text):
         if event:
             yield event
         for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
-            command, *shown = example.splitlines()
+            command, *shown = example.replace("\\\n", "").splitlines()
             code = re.search(r"# exit (\d+)$", command)
             yield command, int(code[1]) if code else 0, shown
 

@@ -27,7 +27,9 @@ BRIEFS, RULES_PAGE, CONFIG = ((DOCS / f"{name}.md").read_text() for name in ("br
 RULE_EXAMPLES = re.findall(r"^### `(\S+)`\n.*?^- Passes: (.*?)\n- Fails: (.*?)\n", RULES_PAGE, re.S | re.M)
 
 DOCUMENTED_IDS = [rule for rule, _, _ in RULE_EXAMPLES]
-RULE_IDS = [rule.id for rule in RULES] + [gate.claims.CLAIM, gate.claims.OVERLAP]
+RULE_IDS = [rule.id for rule in RULES] + [gate.claims.CLAIM, gate.claims.OVERLAP, gate.ALREADY_PASSES]
+# It takes a worktree to find, so tests/agents/test_docs.py runs its examples.
+LINTED_EXAMPLES = [row for row in RULE_EXAMPLES if row[0] != gate.ALREADY_PASSES]
 RULE_MODULES = [module.name for module in pkgutil.iter_modules(gate.rules.__path__)]
 
 
@@ -76,9 +78,12 @@ def test_every_documented_rule_exists():
     assert set(DOCUMENTED_IDS) <= set(RULE_IDS), "add the rule to RULES, or take it out of docs/rules.md"
 
 
-@pytest.mark.parametrize(("rule", "passes", "fails"), RULE_EXAMPLES, ids=[row[0] for row in RULE_EXAMPLES])
+@pytest.mark.parametrize(
+    ("rule", "passes", "fails"), LINTED_EXAMPLES, ids=[row[0] for row in LINTED_EXAMPLES]
+)
 def test_a_rules_examples(checkout, rule, passes, fails):
     checkout.git("worktree", "add", "-q", checkout.folder / "pool")
+    checkout.write(".dispatch/config.yaml", 'checks:\n  tests: pytest -q "$@"\n')
     live = [Claim("other", ticket="T-9", footprint=("docs/**",))]
     assert checkout.rules(brief_with_example(checkout, rule, passes), live=live) == []
     (finding,) = checkout.lint(brief_with_example(checkout, rule, fails), live=live).findings
@@ -101,7 +106,7 @@ def test_the_commands_run(checkout, script):
 
 
 def test_the_python_example_runs(checkout, capsys):
-    exec(*blocks(BRIEFS, "python"), {})
+    exec(blocks((DOCS / "python.md").read_text(), "python")[1], {})
     printed = capsys.readouterr().out
     assert "Dispatch-Id: queues-a\n" in printed
     assert "required `owner_intent` is missing" in printed
@@ -146,12 +151,14 @@ def test_the_command_for_one_test_runs_one():
 def test_no_example_goes_unrun(path):
     """tests/agents/test_docs.py runs `console` blocks on any page. CI runs the install and the scripts."""
     run = {
-        "README.md": {"sh"},
+        "README.md": {"sh", "yaml"},
         "CONTRIBUTING.md": {"sh", "python"},
-        "briefs.md": {"sh", "python", "yaml", "markdown"},
-        "commands.md": {"python"},
+        "briefs.md": {"sh", "yaml", "markdown"},
+        "checks.md": {"yaml"},
         "config.md": {"sh", "yaml", "markdown"},
         "guide.md": {"yaml"},
+        "landing.md": {"yaml"},
+        "python.md": {"python"},
         "runtimes.md": {"markdown"},
     }
     languages = set(re.findall(r"^ *```(\w+)", path.read_text(), re.M))
