@@ -8,6 +8,21 @@
 # workspace: my-project                     # the tmux session; by default the checkout's folder name
 # fields: [Risk]                            # optional fields of your own
 
+# Checks are commands that an agent's commits must pass, before they are `done` and again as they land.
+# They run the agent's code outside its sandbox, so there are none until you set them. To switch these on,
+# remove the `# ` before each line. "$@" stands for the arguments that a brief's `must_pass` gives.
+# checks:
+#   tests: pytest -q "$@"
+
+# A slow check can be left to `land`, as in `e2e: {run: npm run e2e, at: land}`.
+# check_timeout: 1800                       # seconds, after which a check is ended and has failed
+# max_checks: 2                             # how many run at once; by default half the cores
+# retries: 2                                # how often a failed check is sent back to the agent
+# land: rebase                              # or squash: how `land` puts the commits on the base branch
+
+# A role's file, in roles/, can give `retries` of its own, and a brief's `retries` wins over both.
+# Its `delivers` is `commits` if it is not done until all its work is committed, or else `reply`.
+
 # A genre's content rules run on the fields that it requires.
 genres:
   feature:

@@ -1,21 +1,28 @@
 """Copy the default config and roles into the main checkout, for the project to change."""
 
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.model.errors import BadInput
-from dispatcher.project import CONFIG_FILE, FOLDER, load_project_config
+from dispatcher.project import CONFIG_FILE, FOLDER, Config, load_project_config
+from dispatcher.project.checks_proposal import config_lines, propose_checks
 from dispatcher.project.setup_proposal import config_line, propose_setup
 from dispatcher.system import bundle
 from dispatcher.system.git import Repo
+
+_SETUP_EXAMPLE = re.compile(r"^# setup:.*\n", re.MULTILINE)
+_CHECKS_EXAMPLE = re.compile(r"^# checks:\n(?:#   .*\n)+", re.MULTILINE)
 
 
 class Initialised(NamedTuple):
     created: list[Path]
     kept: list[Path]
-    setup: str | None = None  # The command that is proposed, unless the config had one.
-    setup_is_written: bool = False  # It is not, in a config that was already there.
+    setup: str | None  # The command that is proposed, unless the config had one.
+    checks: Mapping[str, str]  # The commands that are proposed, by name, unless the config had some.
+    config_is_new: bool  # Only a new config holds the proposals.
 
 
 def init() -> Initialised:
@@ -23,8 +30,10 @@ def init() -> Initialised:
     repo = Repo.discover()
     folder = repo.main / FOLDER
     config = folder / CONFIG_FILE
-    setup = None if _may_have_setup(repo) else propose_setup(repo.main)
-    contents = {config: _default_config(setup)}
+    settings = _settings_if_readable(repo)
+    setup = propose_setup(repo.main) if settings and not settings.setup else None
+    checks = propose_checks(repo.main) if settings and not settings.checks else {}
+    contents = {config: _default_config(setup, checks)}
     for role_file in sorted(bundle.ROLES.glob("*.md")):
         contents[folder / "roles" / role_file.name] = role_file.read_bytes()
 
@@ -41,19 +50,25 @@ def init() -> Initialised:
     except OSError as error:
         message = f"cannot write {error.filename}: {error.strerror}; fix that and run this again"
         raise BadInput(message) from None
-    return Initialised(created, kept, setup, setup_is_written=bool(setup) and config in created)
+    return Initialised(created, kept, setup, checks, config_is_new=config in created)
 
 
-def _may_have_setup(repo: Repo) -> bool:
+def _settings_if_readable(repo: Repo) -> Config | None:
     try:
-        return bool(load_project_config(repo).setup)
+        return load_project_config(repo)
     except BadInput:
-        return True
+        return None
 
 
-def _default_config(setup: str | None) -> bytes:
-    """Return the default config, with `setup` in place of its example."""
-    lines = (bundle.ROLES / CONFIG_FILE).read_text().splitlines()
+def _default_config(setup: str | None, checks: Mapping[str, str]) -> bytes:
+    """Return the default config, with the proposals in place of its examples.
+
+    The checks stay comments: they run an agent's code outside its sandbox, which is for the user to allow.
+    """
+    text = (bundle.ROLES / CONFIG_FILE).read_text()
     if setup:
-        lines = [config_line(setup) if line.startswith("# setup:") else line for line in lines]
-    return "".join(f"{line}\n" for line in lines).encode()
+        text = _SETUP_EXAMPLE.sub(lambda _: f"{config_line(setup)}\n", text)
+    if checks:
+        comments = "".join(f"# {line}\n" for line in config_lines(checks))
+        text = _CHECKS_EXAMPLE.sub(lambda _: comments, text)
+    return text.encode()
