@@ -54,7 +54,9 @@ class Section:
         """Return a key's text in lower case, which must be one of the choices."""
         value = (self.text(key) or default).lower()
         if value not in choices:
-            raise self.error(key, f"`{key}` cannot be {quoted(value)}{hint(value, choices)}")
+            raise self.error(
+                key, f"`{key}` cannot be {quoted(value)}{hint(value, [str(one) for one in choices])}"
+            )
         return value
 
     def flag(self, key: str, default: bool) -> bool:
@@ -102,7 +104,10 @@ class Section:
 
         A text in place of a section stands for its key `short_for`.
         """
-        parent = Section(self._nodes.get(key, Node("")), self._file)
+        below = self._nodes.get(key, Node(""))
+        if below.value and not isinstance(below.value, dict):
+            raise self.error(key, f"`{key}` takes names below it, each on an indented line as `name: ...`")
+        parent = Section(below, self._file)
         for name, node in parent._nodes.items():
             if not NAME.fullmatch(name):
                 raise parent.error(name, f"{quoted(name)} cannot be a name; use a-z, 0-9 and `-`")

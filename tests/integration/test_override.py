@@ -96,3 +96,14 @@ def test_a_server_and_a_pane_that_we_start_carry_no_agents_marks(world):
     agent = json.loads(until(lambda: next(world.state.glob("markers/*.json"))).read_text())["agent"]["pid"]
     assert sent["pane"]
     assert all("CLAUDECODE" not in process.environ() for process in world.processes() if process.pid == agent)
+
+
+def test_a_person_may_send_a_must_pass_that_passes_already(world):
+    world.config(checks={"tests": "true"})
+    send = ["dispatch-ticket", "send", str(world.ticket(must_pass=["tests"])), "--override", "a refactoring"]
+    terminal = at_terminal(world, shlex.join(send))
+    world.see(terminal, "already-passes")
+    type_id(world, terminal)
+    world.see(terminal, "exit=0")
+    assert world.json("wait", ID)["overridden"]
+    assert events(world)[:2] == ["override", "dispatch"]

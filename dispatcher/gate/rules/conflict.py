@@ -22,6 +22,7 @@ _COMPARED_AS: dict[str, Callable[[str], str]] = {
     "base": str,
     "worktree": os.path.normpath,
     "isolation": str.lower,
+    "retries": str,
 }
 
 
