@@ -16,6 +16,9 @@ from dispatcher.turns.recorder import TurnRecorder
 _OUTPUT_SENT = 3000  # Characters, of each check.
 _MOST_CHECKS_QUOTED = 3
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Even inside a code fence, agents attach the file of an `@path`, and run the skill of a `$name`.
+_FILE_MENTION = re.compile(r"(?<![\w\\])@")
+_SKILL_MENTION = re.compile(r"\$(?=[\w:-]*[a-z])([\w:-]*\w)")
 
 
 def react(recorder: TurnRecorder, event: Event) -> None:
@@ -83,9 +86,10 @@ def follow_up_for(failed: list[CheckResult]) -> str:
 
 
 def _quoted_output(result: CheckResult) -> str:
-    """Return the end of a check's log as text that can neither drive a terminal nor attach a file."""
+    """Return the end of a check's log as text that cannot drive a terminal, attach a file or run a skill."""
     from dispatcher.brief.blocks import fenced  # Most watchers type nothing, and are lighter without it.
 
     output = Path(result.log).read_bytes().decode(errors="replace")
     text = escape_controls(_COLOURS.sub("", output))[-_OUTPUT_SENT:].strip() or "(no output)"
-    return fenced(re.sub(r"(?<![\w\\])@", r"\\@", text))
+    text = _FILE_MENTION.sub(r"\\@", text)
+    return fenced(_SKILL_MENTION.sub(r"${\1}", text))
