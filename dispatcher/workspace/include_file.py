@@ -1,5 +1,6 @@
 """`.worktreeinclude`: patterns, written as in `.gitignore`, for the ignored files that a worktree gets."""
 
+import codecs
 import os
 import re
 from collections.abc import Collection
@@ -21,7 +22,7 @@ def listed(main: Path) -> list[str]:
     rules = main / NAME
     if not os.path.isfile(rules):
         return []
-    patterns = os.fsdecode(rules.read_bytes()).splitlines()
+    patterns = os.fsdecode(rules.read_bytes().removeprefix(codecs.BOM_UTF8)).splitlines()
     ignored = set(git_text(main, *_LIST_IGNORED, "--directory").split("\0")[:-1])
     folders = {path for path in ignored if path.endswith("/")}
     entered = _matching(rules, folders)
