@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from rig.agents import AGENTS
+from rig.github import GitHub
 from rig.model import Say, Shell
 from rig.pages import blocks, examples, page, play
 from rig.shop import FAILING_TEST, commit, open_shop, stock_shop
@@ -58,6 +59,18 @@ def test_the_examples_of_already_passes(world):
     (finding,) = world.json("send", world.ticket(must_pass=[fails]), code=1)["findings"]
     assert finding["rule"] == "already-passes"
     assert world.json("send", world.ticket(must_pass=[passes]))["delivered"]
+
+
+def test_the_pull_request_example_opens_one_and_updates_it(world):
+    stock_shop(world, CHECKS)
+    world.model.script(commit(*UPLOAD), Say("Built."), commit("src/retry.py"))
+    with GitHub(world) as github:
+        github.add_remote("origin", "acme/shop")
+        world.git("push", "-qu", "origin", "main")
+        world.run("send", world.ticket(footprint=["src", "tests"]), "--wait")
+        world.sh("sh", "-ec", *blocks(page("docs/pull-requests.md"), "sh"))
+        assert len(github.pulls) == 1
+        assert github.refs()["t-1"] == world.git("rev-parse", "t-1")
 
 
 def script_the_builders(world, text):

@@ -1,4 +1,4 @@
-"""The project that the docs' examples work on, and the guide's day, which the README's picture shows too."""
+"""The project that the docs' examples work on, and the model's part in the guide's day."""
 
 import shlex
 import sys

@@ -158,6 +158,7 @@ def test_no_example_goes_unrun(path):
         "config.md": {"sh", "yaml", "markdown"},
         "guide.md": {"yaml"},
         "landing.md": {"yaml"},
+        "pull-requests.md": {"sh"},
         "python.md": {"python"},
         "runtimes.md": {"markdown"},
     }
