@@ -34,9 +34,16 @@ def demanded(config: "Config", must_pass: Iterable[str]) -> list[Job]:
 
 
 def for_landing(config: "Config", must_pass: Iterable[str]) -> list[Job]:
-    """Return every check, each once. Those of `must_pass` come first, being the narrowest."""
-    whole = [Job(check.name, check.run) for check in config.checks.values()]
-    return list(dict.fromkeys(demanded(config, must_pass) + whole))
+    """Return each job once, in the config's order, since a check may need what an earlier one makes.
+
+    The entries of `must_pass` come just before their whole check, being narrower.
+    """
+    narrow = demanded(config, must_pass)
+    jobs = []
+    for check in config.checks.values():
+        jobs += [job for job in narrow if job.check == check.name]
+        jobs.append(Job(check.name, check.run))
+    return list(dict.fromkeys(jobs))
 
 
 def for_a_turn(config: "Config", must_pass: Iterable[str]) -> list[Job]:

@@ -1,4 +1,4 @@
-"""Running one check's command: within a time limit, with a bounded log, and leaving nothing running."""
+"""Running one check's command: within a time limit, and with a bounded log."""
 
 import contextlib
 import os
@@ -32,7 +32,11 @@ class Finished:
 def run(
     job: Job, worktree: Path, env: Mapping[str, str], timeout_s: float, meanwhile: Callable[[], None]
 ) -> Finished:
-    """Run a job. `meanwhile` is called many times a second, and may raise to end it."""
+    """Run a job. `meanwhile` is called many times a second, and may raise to end it.
+
+    Its children end with it. A daemon that it started may be serving others, so that is ended only if the
+    job itself had to be.
+    """
     process = subprocess.Popen(
         ["/bin/sh", "-c", job.command, job.check, *job.arguments],
         cwd=worktree,

@@ -5,7 +5,7 @@ import re
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dispatcher.checks import process
@@ -45,15 +45,32 @@ class Runner:
     afresh: bool = False  # Run even what is remembered to have passed.
     meanwhile: Callable[[], None] = lambda: None  # Is called often, and may raise to end the run.
     restore: Callable[[], None] = lambda: None  # Is called after a check has changed a tracked file.
+    # The fingerprints of the untracked files that are part of the work. A pass holds only with the same ones.
+    untracked: dict[str, str | None] = field(default_factory=dict)
 
     def run(self, jobs: Sequence[Job], stop_at_failure: bool = False) -> list[CheckResult]:
-        results = []
+        """Run the jobs in order. If a tracked file changes during one, all begin again, once for each job."""
+        results: list[CheckResult] = []
+        voided = set()
         with self._alone_in_worktree():
-            for job in jobs:
-                results.append(self._check(job))
-                if stop_at_failure and not results[-1].passed:
+            while len(results) < len(jobs):
+                job = jobs[len(results)]
+                result, edited = self._attempt(job)
+                if edited:
+                    self.restore()
+                if edited and job not in voided:
+                    voided.add(job)
+                    results.clear()
+                    continue
+                results.append(result)
+                if stop_at_failure and not result.passed:
                     break
         return results
+
+    def have_all_passed(self, jobs: Sequence[Job]) -> bool:
+        """Whether each job is remembered to have passed on the files as they stand."""
+        tree = self._tracked_tree()
+        return all(self.ledger.passes.has(self._pass(job, tree)) for job in jobs)
 
     @contextlib.contextmanager
     def _alone_in_worktree(self) -> Iterator[None]:
@@ -78,22 +95,13 @@ class Runner:
             self.meanwhile()
             time.sleep(_QUEUE_PAUSE_S)
 
-    def _check(self, job: Job) -> CheckResult:
-        """Run a job. If a tracked file changes meanwhile, the result is of no one tree, and is void once."""
-        result, edited = self._attempt(job)
-        if edited:
-            self.restore()
-            result, edited = self._attempt(job)
-        if edited:
-            self.restore()
-            result.passed = False
-            result.problem = f"changed {listed(edited)} as it ran, and a check must leave tracked files alone"
-        return result
+    def _pass(self, job: Job, tree: str) -> Pass:
+        return Pass(self.place, tree, self.untracked, job.command, job.arguments)
 
     def _attempt(self, job: Job) -> tuple[CheckResult, list[str]]:
         """Return the result, and the tracked files that changed during it."""
         tree = self._tracked_tree()
-        this_pass = Pass(self.place, tree, job.command, job.arguments)
+        this_pass = self._pass(job, tree)
         if not self.afresh and self.ledger.passes.has(this_pass):
             return CheckResult(job.name, True, 0, self._log(job, b"It has passed on this tree before.\n")), []
         self.ledger.passes.remove(this_pass)
@@ -101,7 +109,10 @@ class Runner:
         with self._one_of(slots):
             result = self._run(job)
         edited = sorted(trees.diff(self.worktree, tree, self._tracked_tree()))
-        if result.passed and not edited:
+        if edited:
+            result.passed = False
+            result.problem = f"changed {listed(edited)} as it ran, and a check must leave tracked files alone"
+        if result.passed:
             self.ledger.passes.add(this_pass)
         return result, edited
 

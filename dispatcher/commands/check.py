@@ -15,6 +15,7 @@ from dispatcher.model.turn import Turn, Verdict, Verification
 from dispatcher.project import load_project_config
 from dispatcher.system.polling import at_most_every
 from dispatcher.turns.recorder import TurnRecorder
+from dispatcher.workspace.status import status_if_readable
 
 _LOOK_EVERY_S = 1.0
 
@@ -28,6 +29,11 @@ def check(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
             raise BadInput("the project has no check for a turn's end; add `checks` to .dispatch/config.yaml")
         turn = current_turn(recorder)
         _refuse_unless_ended(turn)
+        worktree = recorder.marker.worktree_path
+        if not status_if_readable(worktree):
+            raise Refused(
+                f"{worktree} is deleted or damaged; `close` {turn.dispatch_id}, and `land` checks its branch"
+            )
         has_moved_on = at_most_every(_LOOK_EVERY_S, lambda: _has_moved_on(look(recorder), turn))
 
         def stop_if_moved_on() -> None:
@@ -67,6 +73,7 @@ def _store(recorder: TurnRecorder, turn: Turn, results: list[CheckResult]) -> No
 
     def change(stored: Turn) -> None:
         stored.progress.verification = verification
-        stored.progress.verdict = None
+        # A look would not decide this again if the agent is gone, and `land` needs it.
+        stored.progress.verdict = verification.verdict
 
     recorder.amend(turn.number, change)

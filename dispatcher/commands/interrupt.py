@@ -10,11 +10,13 @@ from dispatcher.model.turn import Turn
 from dispatcher.runtimes.terminal import LOCAL_COMMANDS, command_of
 from dispatcher.store import audit
 from dispatcher.system.polling import poll
+from dispatcher.system.processes import Process
 from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.turns.stop import stop
 
 # How many times its record's lag we wait for the record to show that the agent has stopped.
 _LAGS = 6
+_CHECK_ENDS_S = 10
 _STOPPED = "the turn was stopped; `say` starts the next"
 
 
@@ -22,6 +24,8 @@ def interrupt(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
     """Stop the running turn. With none, this types nothing. At a permission dialog it declines."""
     with open_context(cwd) as context, context.hold(dispatch) as recorder:
         turn = current_turn(recorder)
+        if turn.state is State.CHECKING or turn.is_being_sent_back:
+            _call_off_checks(recorder, turn)
         if turn.state is State.PARKED and turn.progress.resumes_at:
             _call_off_resuming(recorder, turn)
         if turn.state is State.GONE or not recorder.agent.is_running(recorder.cursor(turn)):
@@ -49,6 +53,14 @@ def _stop(recorder: TurnRecorder, turn: Turn) -> None:
         raise PaneNotReady(
             f"{agent} did not stop; see why with {agent.attach}, or end it with `close --force`"
         )
+
+
+def _call_off_checks(recorder: TurnRecorder, turn: Turn) -> None:
+    """Keep a failure from going back, and wait until the watcher has ended the check that it runs."""
+    audit.record(recorder.repo, "interrupt", turn.dispatch_id, turn=turn.number)
+    recorder.amend(turn.number, lambda stored: stored.progress.cut_short(_STOPPED))
+    if turn.state is State.CHECKING and (watcher := turn.watcher_pid):
+        poll(lambda: Process.of(watcher) is None, _CHECK_ENDS_S)
 
 
 def _call_off_resuming(recorder: TurnRecorder, turn: Turn) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from dispatcher.landing import candidates, pull_requests, record
@@ -14,9 +14,10 @@ from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import BadInput, DispatchError
 from dispatcher.project import Project
 from dispatcher.store import marker_files, markers
-from dispatcher.store.locks import lock_path
+from dispatcher.store.locks import is_locked, lock_path
 from dispatcher.system.files import try_lock
 from dispatcher.turns.recorder import Closed
+from dispatcher.workspace.worktrees import branch_tip
 
 
 def land(
@@ -37,8 +38,7 @@ def land(
     project = Project.load(Path(cwd or "."))
     with open_context(project.repo) as context, contextlib.ExitStack() as held:
         context.check_writable()
-        lock = held.enter_context(try_lock(lock_path(context.repo, "land"), patience=math.inf))
-        assert lock is not None
+        lock = held.enter_context(_only_land(context, tell))
         ids = _ready_ids(context) if all else list(dict.fromkeys(id_of(one) for one in dispatches))
         chosen = _hold(context, held, ids, onto)
         worktree = LandingWorktree(context, project, unchecked, tell)
@@ -50,6 +50,24 @@ def land(
         except DispatchError as error:
             _note_hindrance(chosen, error)
         return [record.conclude(context, candidate) for candidate in chosen]
+
+
+@contextlib.contextmanager
+def _only_land(context: Context, tell: Callable[[str], None]) -> Iterator[int]:
+    """Wait until no other `land` runs, and give the descriptor of the lock that keeps the next one out."""
+    if is_locked(context.repo, "land"):
+        tell("waiting for another `land` to end")
+    path = lock_path(context.repo, "land")
+    with try_lock(path, patience=math.inf) as lock:
+        assert lock is not None
+        # What a git hook leaves running has inherited the lock, and a lock on a deleted file guards nothing.
+        # After Ctrl-C the file stays, since git may still be moving the branch.
+        try:
+            yield lock
+        except Exception:
+            path.unlink(missing_ok=True)
+            raise
+        path.unlink(missing_ok=True)
 
 
 def _ready_ids(context: Context) -> list[str]:
@@ -77,9 +95,24 @@ def _hold(
 
 
 def _land_by_target(context: Context, worktree: LandingWorktree, chosen: list[Candidate], lock: int) -> None:
-    for target in dict.fromkeys(candidate.target for candidate in chosen):
+    """Land on each target in turn. One that is itself to land gets its work first, and takes that along."""
+    targets = list(dict.fromkeys(candidate.target for candidate in chosen))
+    for target in sorted(targets, key=lambda branch: _landings_to_come(branch, chosen), reverse=True):
         on_this_target = [candidate for candidate in chosen if candidate.target == target]
         Batch(context, worktree, target, lock).land(on_this_target)
+        for candidate in chosen:
+            if candidate.branch == target and candidate.target != target:
+                candidate.tip = branch_tip(context.repo, target) or candidate.tip
+
+
+def _landings_to_come(branch: str, chosen: list[Candidate]) -> int:
+    """Count the landings that take this branch's work onward, from one branch to the next."""
+    onward = {one.branch: one.target for one in chosen if one.branch != one.target}
+    count = 0
+    while branch in onward:
+        branch = onward.pop(branch)
+        count += 1
+    return count
 
 
 def _note_hindrance(chosen: list[Candidate], error: DispatchError) -> None:

@@ -35,6 +35,8 @@ class Batch:
         self._worktree = worktree
         self._target = target
         self._lock = lock
+        self._must_pass: list[str] = []  # Of those that have landed. What follows them may not break that.
+        self._green: set[str] = set()  # The target's commits that this `land` has seen pass.
 
     def land(self, candidates: list[Candidate]) -> None:
         """Give each candidate its landing, or its fault. Raises if something else keeps them from landing."""
@@ -52,7 +54,9 @@ class Batch:
     def _is_there_already(self, candidate: Candidate) -> bool:
         """Whether an earlier `land`, perhaps a killed one, or a person has put the work on the target."""
         earlier = self._ledger.landings.get(candidate.marker.token)
-        if earlier and earlier.tip == candidate.tip and self._holds(earlier.commit):
+        if earlier and self._holds(earlier.commit):
+            candidate.landed_up_to = earlier.tip
+        if candidate.landed_up_to == candidate.tip:
             candidate.landing = earlier
         elif self._holds(candidate.tip):
             candidate.landing = Landing(candidate.tip, self._target, candidate.tip)
@@ -96,7 +100,7 @@ class Batch:
         if combination.head == combination.base:
             return []  # Nothing would change.
         must_pass = [entry for candidate in combination.added for entry in candidate.marker.must_pass]
-        results = self._worktree.check(combination.head, must_pass)
+        results = self._worktree.check(combination.head, self._must_pass + must_pass)
         for result in results:
             if result.is_set_up_fault:
                 raise BadInput(f"nothing more was landed: {result}")
@@ -123,10 +127,14 @@ class Batch:
             self._land_together(others)
 
     def _refuse_if_target_is_red(self, base: str) -> None:
-        if failed := failures(self._worktree.check(base, must_pass=[])):
+        if base in self._green:
+            return
+        # Afresh: what has just failed may be the machine, which has changed since the target last passed.
+        if failed := failures(self._worktree.check(base, must_pass=[], afresh=True)):
             raise Refused(
                 f"{self._target} itself is red, so nobody is blamed: {failed[0]}. Mend it, and land again"
             )
+        self._green.add(base)
 
     def _move(self, combination: _Combination, results: list[CheckResult]) -> bool:
         """Move the target to the combination. Returns False if it has moved elsewhere meanwhile."""
@@ -141,7 +149,10 @@ class Batch:
             move.check_can_move(self._repo, self._ledger, self._target)
             if not move.move(self._repo, self._target, combination.base, combination.head, self._lock):
                 return False
+            self._green.add(combination.head)
         for candidate in combination.added:
+            if results:
+                self._must_pass += candidate.marker.must_pass
             candidate.landing = landings[candidate.marker.token]
             candidate.checks = results
         return True
@@ -166,5 +177,7 @@ def _failure(candidate: Candidate, failed: CheckResult) -> str:
 
 def send_back(candidate: Candidate, words: str) -> str:
     if not candidate.recorder:
-        return "send its brief again, which continues its branch"
+        return (
+            f"mend that on its branch {candidate.branch}, or send a brief that continues it, and land again"
+        )
     return f"send it back with `{shlex.join(['dispatch-ticket', 'say', candidate.marker.id, words])}`"

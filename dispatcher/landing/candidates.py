@@ -12,7 +12,7 @@ from dispatcher.model.turn import Turn
 from dispatcher.store import markers
 from dispatcher.store.landings import Landing
 from dispatcher.store.markers import Marker
-from dispatcher.system.git import Repo
+from dispatcher.system.git import Repo, git_maybe
 from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.workspace.branches import LOCAL
 from dispatcher.workspace.worktrees import branch_tip
@@ -28,6 +28,7 @@ class Candidate:
     branch: str
     tip: str
     target: str  # A local branch.
+    landed_up_to: str | None = None  # The tip that an earlier `land` took to the target.
     landing: Landing | None = None  # Once its work is on the target.
     checks: list[CheckResult] = field(default_factory=list)
     fault: str = ""  # Why it does not land, if that is its own doing.
@@ -72,11 +73,8 @@ def of_live(recorder: TurnRecorder, onto: str | None) -> Candidate:
 
 def of_closed(context: Context, dispatch_id: str, onto: str | None) -> Candidate:
     """Return the candidate of a closed dispatch. Raises if there is none, or it may not land."""
-    marker = context.ledger.closed.last_called(dispatch_id)
-    turn = context.ledger.turns.latest(marker.token) if marker else None
-    if not marker or not turn:
-        markers.get(context.repo, dispatch_id)  # Raises, naming the live ones.
-        raise Refused(f"{dispatch_id} has just been sent; `wait` for it")
+    closed = _last_sent(context, dispatch_id)
+    marker, turn = closed.marker, closed.turn
     verification = turn.progress.verification
     # Its checks are run again anyway. What they cannot tell is whether it kept to its footprint.
     is_verified = (
@@ -90,15 +88,39 @@ def of_closed(context: Context, dispatch_id: str, onto: str | None) -> Candidate
             f"send its brief again, which continues its branch"
         )
     earlier = context.ledger.landings.get(marker.token)
-    if earlier and marker.branch and not branch_tip(context.repo, marker.branch):
-        return Candidate(marker, turn, None, marker.branch, earlier.tip, onto or earlier.target)
+    if earlier and marker.branch:
+        is_branch_gone = earlier.has_deleted_branch or not branch_tip(context.repo, marker.branch)
+        if is_branch_gone:
+            target = earlier.target if onto is None else _target(context.repo, marker, onto)
+            return Candidate(marker, turn, None, marker.branch, earlier.tip, target)
     tip = _tip(context.repo, marker)
-    _refuse_if_branch_is_claimed(context.repo, marker)
+    _refuse_if_branch_was_taken_over(marker, markers.live(context.repo) + closed.closed_later)
     return Candidate(marker, turn, None, str(marker.branch), tip, _target(context.repo, marker, onto))
 
 
-def _refuse_if_branch_is_claimed(repo: Repo, closed: Marker) -> None:
-    for other in markers.live(repo):
+@dataclass
+class _Closed:
+    marker: Marker
+    turn: Turn
+    closed_later: list[Marker]  # Newest first.
+
+
+def _last_sent(context: Context, dispatch_id: str) -> _Closed:
+    """Return the last closed dispatch with this id. A `send` that was rolled back does not count."""
+    later: list[Marker] = []
+    for marker in context.ledger.closed.newest_first():
+        turn = context.ledger.turns.latest(marker.token)
+        if not turn or (turn.number == 1 and turn.progress.unknown_command):
+            continue
+        if marker.id == dispatch_id:
+            return _Closed(marker, turn, later)
+        later.append(marker)
+    markers.get(context.repo, dispatch_id)  # Raises, naming the live ones.
+    raise Refused(f"{dispatch_id} has just been sent; `wait` for it")
+
+
+def _refuse_if_branch_was_taken_over(closed: Marker, others: list[Marker]) -> None:
+    for other in others:
         if other.branch == closed.branch and other.target != f"{LOCAL}{other.branch}":
             raise Refused(f"the branch {closed.branch} is now that of {other.id}; land that instead")
 
@@ -112,12 +134,17 @@ def _tip(repo: Repo, marker: Marker) -> str:
     return tip
 
 
+def _is_local_branch(repo: Repo, name: str) -> bool:
+    """Whether this is exactly a branch's name, which `main~1` is not."""
+    return git_maybe(repo.main, "show-ref", "--verify", f"{LOCAL}{name}") is not None
+
+
 def _target(repo: Repo, marker: Marker, onto: str | None) -> str:
     if onto is not None:
-        if not branch_tip(repo, onto):
+        if not _is_local_branch(repo, onto):
             raise BadInput(f"--onto {onto!r} is no local branch; make it first, or name another")
         return onto
     base = (marker.base or "").removeprefix(LOCAL)
-    if not branch_tip(repo, base):
+    if not _is_local_branch(repo, base):
         raise BadInput(f"the Base of {marker.id}, {marker.base!r}, names no local branch; add --onto BRANCH")
     return base

@@ -60,6 +60,8 @@ def fork_of(checkout: Path, head: str, candidate: Candidate) -> str:
     others = [head]
     if marker.base_commit:
         others.append(marker.base_commit)
+    if candidate.landed_up_to:
+        others.append(candidate.landed_up_to)
     base_now = git_maybe(checkout, "rev-parse", "-q", "--verify", marker.target) if marker.target else None
     if base_now and not is_ancestor(checkout, candidate.tip, base_now):
         others.append(base_now)

@@ -9,8 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from dispatcher.project import Project
 from dispatcher.system.git import git
-from dispatcher.workspace import folders
+from dispatcher.workspace import folders, include_file
 from dispatcher.workspace.caches import is_cache_folder
+from dispatcher.workspace.fingerprints import fingerprint
 
 # The names of the files that say which dependencies a project has.
 _MANIFESTS = (
@@ -52,6 +53,8 @@ def recipe(project: Project, commit: str) -> str:
         is_named_by_setup = path and path in setup
         if is_manifest or is_named_by_setup or entry.startswith(_SUBMODULE):
             ingredients.append(entry)
+    for path in sorted(include_file.listed(project.repo.main)):
+        ingredients.append(f"{path} {fingerprint((project.repo.main / path).resolve())}")
     return hashlib.sha256(os.fsencode("\0".join(ingredients))).hexdigest()
 
 

@@ -1,5 +1,6 @@
 """Moving the target to a commit that has passed, and the files with it wherever it is checked out."""
 
+import tempfile
 from pathlib import Path
 
 from dispatcher.model.errors import Refused
@@ -57,4 +58,6 @@ def _fast_forward(checkout: Path, ref: str, new: str, lock: int) -> None:
     if git_maybe(checkout, "symbolic-ref", "-q", "HEAD") != ref:
         raise GitError(f"{checkout} has left its branch")
     options = ("--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
-    git(checkout, "merge", *options, new, env={"GIT_REFLOG_ACTION": "dispatch-ticket land"}, lock=lock)
+    env = {"GIT_REFLOG_ACTION": "dispatch-ticket land"}
+    with tempfile.TemporaryFile() as said:
+        git(checkout, "merge", *options, new, env=env, lock=lock, stderr=said)

@@ -1,6 +1,7 @@
 """After a landing: the audit log, the close and the branch. After a failure: the dispatch's state."""
 
 from dispatcher.landing.candidates import Candidate
+from dispatcher.landing.combine import is_ancestor
 from dispatcher.lifecycle.closing import close_held
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import look
@@ -15,6 +16,7 @@ from dispatcher.store.landings import Landing
 from dispatcher.store.locks import locked
 from dispatcher.system.git import git_maybe, git_text
 from dispatcher.workspace.branches import LOCAL
+from dispatcher.workspace.worktrees import branch_tip
 
 
 def conclude(context: Context, candidate: Candidate) -> Dispatch:
@@ -66,7 +68,7 @@ def _after_landing(context: Context, candidate: Candidate, landing: Landing) -> 
         _log(context, candidate, landing, review)
     dispatch = _close(context, candidate)
     if not dispatch.has_pane:
-        _delete_branch(context, candidate)
+        _delete_branch(context, candidate, landing)
     dispatch.state = State.DONE
     dispatch.detail = ""
     dispatch.landed = landing.commit
@@ -107,26 +109,35 @@ def _close(context: Context, candidate: Candidate) -> Dispatch:
     """Close the dispatch, unless its worktree has come to hold something that has not landed."""
     if not candidate.recorder:
         return _report(context, candidate)
+    tip = branch_tip(context.repo, candidate.branch)
+    if tip and tip != candidate.tip and not is_ancestor(context.repo.main, tip, f"{LOCAL}{candidate.target}"):
+        return _left_open(context, candidate, f"{candidate.branch} has changed since; land it again")
     try:
         (closing,) = close_held(context, [candidate.recorder], keep=False, force=False)
     except Refused as refusal:
-        dispatch = _report(context, candidate)
         reasons = "; ".join(f"{finding.rule}: {finding.message}" for finding in refusal.findings)
-        dispatch.warnings += (
-            f"{dispatch.id} has landed, and is not closed ({reasons}); `close --force` saves that",
-        )
-        return dispatch
+        return _left_open(context, candidate, f"{reasons}; `close --force` saves that")
     assert closing.dispatch
     closing.dispatch.attach = None
     closing.dispatch.warnings += tuple(f"{closing.id}: {line}" for line in closing.rescue.lines())
     return closing.dispatch
 
 
-def _delete_branch(context: Context, candidate: Candidate) -> None:
+def _left_open(context: Context, candidate: Candidate, why: str) -> Dispatch:
+    dispatch = _report(context, candidate)
+    dispatch.warnings += (f"{dispatch.id} has landed, and is not closed: {why}",)
+    return dispatch
+
+
+def _delete_branch(context: Context, candidate: Candidate, landing: Landing) -> None:
     """Delete a branch that `send` made, if it is checked out nowhere and has gained nothing since."""
-    if not candidate.marker.created.branch or candidate.branch == candidate.target:
+    is_ours = candidate.marker.created.branch and not landing.has_deleted_branch
+    if not is_ours or candidate.branch == candidate.target:
         return
     ref = f"{LOCAL}{candidate.branch}"
     with locked(context.repo, "worktrees") as lock:
         if not git_text(context.repo.main, "for-each-ref", "--format=%(worktreepath)", ref):
             git_maybe(context.repo.main, "update-ref", "-d", ref, candidate.tip, lock=lock)
+    if not branch_tip(context.repo, candidate.branch):
+        landing.has_deleted_branch = True
+        context.ledger.landings.put(candidate.marker.token, landing)

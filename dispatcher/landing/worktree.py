@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,12 +13,13 @@ from dispatcher.landing import combine, freshness
 from dispatcher.lifecycle import environment, ports, prepare, resources
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.checks import CheckResult
-from dispatcher.model.errors import Refused
+from dispatcher.model.errors import BadInput, Refused
 from dispatcher.project import Project
 from dispatcher.store import codec, markers
 from dispatcher.store.folders import check_logs, ensure_state_dir
 from dispatcher.store.markers import Marker
 from dispatcher.system.files import write_whole
+from dispatcher.system.git import Repo
 from dispatcher.workspace import folders, inventory, preparation, worktrees
 
 _NAME = "_land"  # No dispatch can have this id.
@@ -37,6 +39,8 @@ class LandingWorktree:
     ) -> None:
         self.config = project.config
         self.path = project.config.worktree_root / _NAME
+        if _is_another_repositorys(context.repo, self.path):  # They share a `worktree_root`.
+            self.path = self.path.with_name(f"{_NAME}-{zlib.crc32(bytes(context.repo.common_dir)):08x}")
         self._project = project
         self._repo = context.repo
         self._ledger = context.ledger
@@ -52,7 +56,7 @@ class LandingWorktree:
             self._make(commit)
         combine.check_out(self.path, commit)
 
-    def check(self, commit: str, must_pass: Iterable[str]) -> list[CheckResult]:
+    def check(self, commit: str, must_pass: Iterable[str], afresh: bool = False) -> list[CheckResult]:
         """Run every check on a commit, until one fails."""
         to_run = jobs.for_landing(self.config, must_pass)
         if not to_run:
@@ -63,6 +67,8 @@ class LandingWorktree:
         env = environment.for_dispatch(self._repo, self._marker())
         runner = Runner(self._repo, self._ledger, self.config, self.path, _NAME, env)
         runner.restore = lambda: combine.check_out(self.path, commit)
+        # What the checks made last time is gone, and one that has to run may need that.
+        runner.afresh = afresh or not runner.have_all_passed(to_run)
         return runner.run(to_run, stop_at_failure=True)
 
     def refuse_if_unchecked(self) -> None:
@@ -125,6 +131,13 @@ class LandingWorktree:
             marker = self._marker()
         except (OSError, ValueError):
             return
+        # A copy of a repository has the original's records.
+        if not _is_another_repositorys(self._repo, marker.worktree_path):
+            self._tear_down(marker)
+        inventory.forget(self._repo, _NAME)
+        self._marker_file.unlink()
+
+    def _tear_down(self, marker: Marker) -> None:
         path = marker.worktree_path
         if marker.setup_began and path.is_dir() and (warning := resources.run_teardown(self._repo, marker)):
             self._tell(f"warning: {warning}")
@@ -134,5 +147,11 @@ class LandingWorktree:
             if folders.mount_inside(path) or not folders.delete(path):
                 raise Refused(f"{path} could not be deleted; remove it, and land again")
             worktrees.forget(self._repo, path)
-        inventory.forget(self._repo, _NAME)
-        self._marker_file.unlink()
+
+
+def _is_another_repositorys(repo: Repo, folder: Path) -> bool:
+    try:
+        found = Repo.discover(folder)
+    except BadInput:
+        return False
+    return found.here == folder and found.common_dir != repo.common_dir

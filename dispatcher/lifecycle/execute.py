@@ -36,6 +36,10 @@ class Company:
     claims: Sequence[Claim] = ()  # They may not be live yet.
     is_called_off: Callable[[], bool] = lambda: False  # Ctrl-C does not reach a sender in a thread.
 
+    def stop_if_called_off(self) -> None:
+        if self.is_called_off():
+            raise KeyboardInterrupt
+
 
 @dataclass
 class _Readied:
@@ -62,9 +66,9 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
             saved = restart.restart_branch(context.repo, marker, planned.given_up)
             # 4. Check the pane, or make worktree and pane and launch the agent.
             readied = (
-                _ready_named_pane(context, planned, marker)
+                _ready_named_pane(context, planned, marker, company)
                 if planned.pane
-                else _launch(context, planned, marker)
+                else _launch(context, planned, marker, company)
             )
             # 5. Record the intent, and paste.
             delivery = _record_intent(context, planned, marker, readied, company)
@@ -133,7 +137,7 @@ def _retries(brief: Compiled) -> int | None:
     return brief.role.retries if brief.role else None
 
 
-def _ready_named_pane(context: Context, planned: Plan, marker: Marker) -> _Readied:
+def _ready_named_pane(context: Context, planned: Plan, marker: Marker, company: Company) -> _Readied:
     pane, options = planned.pane, planned.options
     assert pane
 
@@ -148,7 +152,7 @@ def _ready_named_pane(context: Context, planned: Plan, marker: Marker) -> _Readi
         fresh.move_worktree(planned.project.repo, marker)
     prepare.bring_inputs(planned.project.repo, marker)
     if proof.is_needed(planned):
-        proof.prove(context, planned, marker)
+        proof.prove(context, planned, marker, company.stop_if_called_off)
         readied = composer.when_ready(attempt, options.when_ready)  # The checks may have taken minutes.
     if not options.fresh:
         return readied
@@ -156,12 +160,12 @@ def _ready_named_pane(context: Context, planned: Plan, marker: Marker) -> _Readi
     return composer.when_ready(attempt, composer.ECHO_S)
 
 
-def _launch(context: Context, planned: Plan, marker: Marker) -> _Readied:
+def _launch(context: Context, planned: Plan, marker: Marker, company: Company) -> _Readied:
     assert planned.choice
     prepared = prepare.prepare_worktree(planned.project, marker)
     untouched_commit = prepared.untouched_commit
     if proof.is_needed(planned):
-        proof.prove(context, planned, marker)
+        proof.prove(context, planned, marker, company.stop_if_called_off)
         untouched_commit = None
     agent = launch.start_agent(context.repo, marker, planned.choice, planned.options.socket)
     readied = _Readied(agent, cursor=None, warnings=list(prepared.warnings))
@@ -176,8 +180,7 @@ def _launch(context: Context, planned: Plan, marker: Marker) -> _Readied:
 def _record_intent(
     context: Context, planned: Plan, marker: Marker, readied: _Readied, company: Company
 ) -> Delivery:
-    if company.is_called_off():
-        raise KeyboardInterrupt
+    company.stop_if_called_off()
     note_agent(marker, readied.agent)
     marker.worktree_is_ready = True
     markers.save(context.repo, marker)

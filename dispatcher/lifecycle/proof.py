@@ -1,5 +1,6 @@
 """Proving a ticket's check before it is dispatched: what must pass at the end must fail at the start."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,11 +23,15 @@ def is_needed(planned: Plan) -> bool:
     return bool(planned.brief.must_pass) and planned.brief.genre in _PROVEN_GENRES
 
 
-def prove(context: Context, planned: Plan, marker: Marker) -> None:
-    """Raise unless each entry of `must_pass` fails in the worktree, or a person overrides that."""
+def prove(context: Context, planned: Plan, marker: Marker, meanwhile: Callable[[], None]) -> None:
+    """Raise unless each entry of `must_pass` fails in the worktree, or a person overrides that.
+
+    `meanwhile` is called often, and may raise to end the checks.
+    """
     config = planned.project.config
     env = environment.for_dispatch(context.repo, marker)
     runner = Runner(context.repo, context.ledger, config, marker.worktree_path, marker.token, env)
+    runner.meanwhile = meanwhile
     results = runner.run(jobs.demanded(config, marker.must_pass))
     if marker.created.worktree:
         inventory.record(context.repo, marker.token, marker.worktree_path)  # With what the checks made.

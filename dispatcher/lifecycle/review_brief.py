@@ -55,9 +55,10 @@ def _since_the_brief(recorder: TurnRecorder) -> list[str]:
     paragraphs = []
     for number in range(2, latest.number + 1):
         turn = recorder.ledger.turns.get(recorder.marker.token, number)
-        # A failed check that we sent back is no part of what was asked for.
-        if not turn or turn.retries_used or not turn.progress.received or turn.progress.local:
+        if not turn or not turn.progress.received or turn.progress.local:
             continue
+        if turn.gated and turn.retries_used:
+            continue  # A failed check that we sent back is no part of what was asked for.
         if text := recorder.text(turn).strip():
             paragraphs.append(f"The builder was then told this.\n{fenced(text)}")
     if results := latest.progress.checks:

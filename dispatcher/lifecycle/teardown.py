@@ -142,9 +142,12 @@ def give_up_worktree(repo: Repo, marker: Marker) -> list[str]:
 
 def roll_back(context: Context, marker: Marker) -> list[str]:
     """Undo a `send`. Returns the refs that hold what was in its worktree."""
+    from dispatcher.checks import runner  # Many commands import this module, and few roll anything back.
+
     repo = context.repo
     saved = []
     with locked(repo, Lock.CLOSING.of(marker.id)):
+        runner.end_left_behind(repo, marker.token, marker.worktree_path)
         end_agent(repo, marker)
         if marker.created.worktree:
             saved = give_up_worktree(repo, marker)

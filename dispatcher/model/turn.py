@@ -43,6 +43,13 @@ class Verification:
             found.append("that is being sent back to the agent")
         return found
 
+    @property
+    def verdict(self) -> Verdict:
+        """What becomes of the agent's word, once all is known."""
+        if self.shortfalls:
+            return Verdict(State.INCOMPLETE, "; ".join(self.shortfalls))
+        return self.claimed
+
 
 @dataclass
 class Progress:

@@ -1,6 +1,7 @@
 """The ledger's record of closed dispatches: each one's marker, as it last stood."""
 
 import time
+from collections.abc import Iterator
 
 from dispatcher.store import codec
 from dispatcher.store.database import Database
@@ -22,6 +23,10 @@ class ClosedDispatches:
         """Return the latest of the closed dispatches that had this id."""
         question = "SELECT marker FROM closed WHERE dispatch_id = ? ORDER BY rowid DESC LIMIT 1"
         return self._first(question, dispatch_id)
+
+    def newest_first(self) -> Iterator[Marker]:
+        for row in self._database.read("SELECT marker FROM closed ORDER BY rowid DESC"):
+            yield codec.decode(row["marker"], Marker)
 
     def started_at(self, commit: str) -> list[Marker]:
         """Return the closed dispatches whose worktrees began at this commit, oldest first."""

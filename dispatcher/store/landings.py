@@ -14,6 +14,7 @@ class Landing:
     tree: str | None = None  # The tree that passed the checks, or None if none ran.
     is_unchecked: bool = False  # It was landed with `--unchecked`.
     is_logged: bool = False
+    has_deleted_branch: bool = False  # From then on, a branch of that name is someone else's.
 
 
 class Landings:

@@ -9,12 +9,13 @@ from dispatcher.store.database import Database
 class Pass(NamedTuple):
     place: str  # Whose worktree it ran in: what git does not hold there may have helped it.
     tree: str
+    untracked: dict[str, str | None]  # The fingerprint of each file of the work that the tree lacks.
     command: str
     arguments: tuple[str, ...]
 
     @property
     def key(self) -> str:
-        return codec.encode([self.tree, self.command, self.arguments])
+        return codec.encode([self.tree, self.untracked, self.command, self.arguments])
 
 
 class Passes:

@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from dispatcher.model.errors import BadInput
 
@@ -28,10 +28,12 @@ def git(
     env: Mapping[str, str] | None = None,
     lock: int | None = None,
     config: Mapping[str, str] | None = None,
+    stderr: IO[bytes] | None = None,
 ) -> bytes:
     """Run git in `folder`. Put `--end-of-options` or `--` before any text from a user.
 
     Given a `lock`, git holds it and runs to its end even if we are killed, so it leaves nothing half written.
+    Give a file as `stderr` if a hook may leave something running, which would hold a pipe open.
     """
     settings = []
     for name, value in (config or {}).items():
@@ -41,7 +43,7 @@ def git(
             ["git", "-C", folder, "--no-optional-locks", *settings, *args],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr or subprocess.PIPE,
             env={**environment(), "GIT_TERMINAL_PROMPT": "0", **(env or {})},
             start_new_session=lock is not None,
             pass_fds=() if lock is None else (lock,),
@@ -56,6 +58,9 @@ def git(
                 process.terminate()
             raise
     if process.returncode:
+        if stderr:
+            stderr.seek(0)
+            errors = stderr.read()
         said = " ".join(errors.decode(errors="replace").split())
         raise GitError(f"`git {args[0]}` failed in {folder}", output=said)
     return output

@@ -189,9 +189,7 @@ def _verified(claimed: Verdict, seen: Observation, outcome: Outcome) -> Verdict 
         return Verdict(State.PARKED, "; ".join([claimed.detail, *verification.faults]))
     if verification.awaits_checks:
         return _until_checked(verification, seen, outcome)
-    if verification.shortfalls:
-        return Verdict(State.INCOMPLETE, "; ".join(verification.shortfalls))
-    return claimed
+    return verification.verdict
 
 
 def _until_checked(verification: Verification, seen: Observation, outcome: Outcome) -> Verdict:

@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
+import yaml
 from rig.model import Hold, Say, Shell, Write
 from rig.world import until
 
@@ -269,3 +270,117 @@ def test_a_reviewer_is_told_all_and_gives_a_verdict(world):
     assert (review["verdict"], review["base_commit"]) == ("changes", world.git("rev-parse", "main"))
     told = world.model.requests[-1].text
     assert [words for words in ("It retries.", "Rebase, as we", "tests: passed") if words not in told] == []
+
+
+def test_an_edit_during_one_check_voids_those_before_it_too(world):
+    world.config(checks={"first": NO_BUG, "second": gated(world)}, retries=0)
+    world.model.script(commit("one"))
+    world.run("send", world.ticket())
+    await_runs(world, 1)
+    world.write(world.trees / ID / "src/t-1.py", "BUG")
+    (world.root / "go").touch()
+    assert "`first` failed" in world.json("wait", ID, code=5)["detail"]
+
+
+def test_a_pass_does_not_count_once_an_untracked_file_of_the_agents_has_changed(world):
+    world.config(checks={"tests": "! grep BUG out.md"}, retries=0)
+    world.model.script(commit("one"), Shell("echo ok > out.md"), Say("Done."), Shell("echo BUG > out.md"))
+    world.run("send", world.ticket(output_path="out.md"), "--wait")
+    world.run("say", ID, "go on", "--wait", code=5)
+
+
+def test_what_the_check_of_a_killed_watcher_created_does_not_keep_it_from_closing(world):
+    world.config(checks={"tests": f"touch coverage.xml; {gated(world)}"})
+    world.model.script(commit("one"))
+    sent = world.json("send", world.ticket())
+    await_runs(world, 1)
+    os.kill(sent["watcher_pid"], signal.SIGKILL)
+    until(lambda: not world.watchers())
+    (world.root / "go").touch()
+    world.run("wait", ID)
+    world.run("close", ID)
+
+
+def test_a_file_that_a_person_writes_during_a_check_is_saved_by_close(world):
+    world.config(checks={"tests": gated(world)})
+    world.model.script(commit("one"))
+    world.run("send", world.ticket())
+    await_runs(world, 1)
+    world.write(world.trees / ID / "notes.txt", "precious")
+    (world.root / "go").touch()
+    world.run("wait", ID)
+    world.run("close", ID)
+    assert "precious" in world.git("log", "--all", "-p", "-m")
+
+
+def test_interrupt_ends_the_checks_so_that_say_works(world):
+    world.config(checks={"tests": counted(world, "sleep 600")})
+    world.model.script(commit("one"), Say("Done."), Hold())
+    world.run("send", world.ticket())
+    await_runs(world, 1)
+    assert world.json("interrupt", ID, code=None)["state"] == "interrupted"
+    assert not is_running(world, "600")
+    world.run("say", ID, "Something else.")
+
+
+def test_check_makes_the_work_of_an_agent_that_is_gone_ready_to_land(world):
+    world.config(checks={"tests": gated(world)})
+    world.model.script(commit("one"))
+    world.run("send", world.ticket())
+    await_runs(world, 1)
+    world.reboot()
+    (world.root / "go").touch()
+    world.run("check", ID, code=None)
+    world.run("land", ID)
+
+
+def test_check_names_a_worktree_that_is_deleted(world):
+    world.config(checks={"tests": "true"})
+    world.model.script(commit("one"))
+    world.run("send", world.ticket(), "--wait")
+    world.sh("rm", "-rf", world.trees / ID)
+    assert "deleted or damaged" in world.run("check", ID, code=1).stderr
+
+
+def test_must_pass_runs_after_the_checks_that_the_config_puts_before_it(world):
+    world.config(
+        checks={"build": "cp -r src dist", "tests": 'cd dist && ls "$@"'},
+        retries=0,
+    )
+    world.model.script(commit("one"))
+    world.run("send", world.ticket(must_pass=["tests t-1.py"]), "--wait")
+
+
+@pytest.mark.parametrize("verb", ["send", "fleet"])
+def test_ctrl_c_ends_the_proof_of_must_pass(world, verb):
+    world.config(checks={"tests": counted(world, "sleep 600")})
+    brief = world.ticket(must_pass=["tests"])
+    if verb == "fleet":
+        world.write(brief, yaml.safe_dump({"briefs": [yaml.safe_load(brief.read_text())]}))
+    sender = world.spawn(verb, brief)
+    await_runs(world, 1)
+    sender.send_signal(signal.SIGINT)
+    sender.wait(20)
+    assert (world.markers(), is_running(world, "600")) == ([], False)
+
+
+def test_the_proof_of_a_killed_sender_ends_with_its_rollback(world):
+    world.config(checks={"tests": counted(world, "sleep 600")})
+    sender = world.spawn("send", world.ticket(must_pass=["tests"]))
+    await_runs(world, 1)
+    sender.kill()
+    sender.wait()
+    world.run("send", world.ticket("T-2"))
+    until(lambda: not is_running(world, "600"), timeout=10)
+
+
+def test_a_reviewer_is_told_what_a_person_typed_but_not_what_we_sent_back(world):
+    world.config(checks={"tests": NO_BUG})
+    world.model.script(commit("BUG"), Say("Done."), commit("fixed"))
+    pane = world.json("send", world.ticket(), "--wait")["pane"]
+    world.type(pane, "Keep it short.")
+    world.press(pane, "Enter")
+    until(lambda: world.json("status", ID)["turn"] == 3)
+    brief = world.run("new", "--role", "reviewer", "--from", ID).stdout
+    assert "Keep it short." in brief
+    assert "does not pass" not in brief

@@ -255,6 +255,117 @@ def test_one_land_runs_at_a_time(world):
     assert sorted(subjects(world)) == ["Start", "T-1", "T-2"]
 
 
+def test_a_check_is_run_again_if_a_later_one_may_need_what_it_makes(world):
+    flaky = f"test -e dist && {{ test -e {world.root}/tried || ! touch {world.root}/tried; }}"
+    checks = {"build": "touch dist", "tests": f"test ! -e src/t-1.py || {{ {flaky}; }}"}
+    world.config(checks={name: {"run": run, "at": "land"} for name, run in checks.items()})
+    build(world)
+    world.run("land", ID, code=5)
+    world.run("land", ID)
+
+
+def test_nobody_is_blamed_for_a_target_that_passed_once_and_is_red_now(world):
+    use_check(world, f"test ! -e {world.root}/database-is-down")
+    world.run("land", build(world))
+    (world.root / "database-is-down").touch()
+    assert "main itself is red" in world.run("land", build(world, "T-2"), code=1).stderr
+
+
+def test_one_that_breaks_the_must_pass_of_another_in_its_batch_does_not_land(world):
+    world.config(checks={"has": 'for file in "$@"; do test -e $file || exit 1; done'})
+    build(world, must_pass=["has src/t-1.py README.md"])
+    build(world, "T-2", "git rm -q README.md", footprint=["README.md"])
+    assert [one["state"] for one in world.json("land", "--all", code=5)] == ["done", "incomplete"]
+
+
+def test_its_worktree_follows_the_files_that_are_copied_from_the_main_checkout(world):
+    use_check(world, f"cat .env >> {world.root}/seen")
+    commit_on_main(world, ".gitignore", ".env\n")
+    commit_on_main(world, ".worktreeinclude", ".env\n")
+    for name in ("T-1", "T-2"):
+        world.write(world.repo / ".env", f"{name}\n")
+        world.run("land", build(world, name))
+    assert (world.root / "seen").read_text().split() == ["T-1", "T-2"]
+
+
+@pytest.mark.parametrize("redirect", [">/dev/null 2>&1", ""])
+def test_what_a_git_hook_leaves_running_holds_no_land_up(world, redirect):
+    hook = f"#!/bin/sh\ntail -f /dev/null {redirect} &\n"
+    world.write(world.repo / ".git/hooks/post-merge", hook).chmod(0o755)
+    for name in ("T-1", "T-2"):
+        assert world.spawn("land", build(world, name)).wait(20) == 0
+
+
+def test_a_branch_that_has_taken_the_name_of_a_landed_one_is_left_alone(world):
+    world.run("land", build(world))
+    own = world.git("commit-tree", "-p", "main", "-m", "A person's", "main^{tree}")
+    world.git("branch", "t-1", own)
+    world.run("land", ID)
+    assert (subjects(world), world.git("rev-parse", "t-1")) == (["T-1", "Start"], own)
+
+
+def test_a_closed_dispatch_does_not_land_what_a_later_one_left_on_its_branch(world):
+    world.run("close", build(world))
+    world.model.script(Shell("touch stray && git add -A && git commit -qm Stray"), when="Go on.")
+    world.run("send", world.ticket(dispatch_id="second", spec="Go on."), "--wait", code=5)
+    world.run("close", "second")
+    assert "second" in world.run("land", ID, code=1).stderr
+
+
+def test_a_dispatch_whose_branch_gains_a_commit_during_the_checks_stays_open(world):
+    late = f"cd {world.trees / ID} && echo late > src/t-1.py && git commit -qam Late"
+    use_check(world, f"test -e {world.root}/late || {{ touch {world.root}/late; {late}; }}")
+    build(world, command="echo 1 > src/t-1.py && git add -A && git commit -qm First && echo 2 > src/t-1.py")
+    commit_on_main(world, "other.txt", "theirs")
+    assert "is not closed" in world.run("land", ID).stderr
+    world.run("land", ID)
+    assert subjects(world) == ["Late", "T-1", "First", "A colleague's", "Start"]
+
+
+def test_work_that_is_based_on_other_work_goes_all_the_way(world):
+    build(world)
+    build(world, "T-2", base="t-1")
+    world.run("land", "--all")
+    assert (subjects(world), world.git("branch", "--list", "t-*")) == (["T-2", "T-1", "Start"], "")
+
+
+@pytest.mark.parametrize("name", ["main~1", "main@{0}", "main^{commit}", ""])
+def test_onto_takes_only_the_name_of_a_branch(world, name):
+    commit_on_main(world, "other.txt", "theirs")
+    build(world)
+    assert "no local branch" in world.run("land", ID, "--onto", name, code=2).stderr
+
+
+def test_a_copy_of_the_repository_leaves_the_originals_worktree_alone(world):
+    world.run("land", build(world))
+    world.run("close", build(world, "T-2"))
+    copy = world.root / "copy"
+    world.sh("cp", "-a", world.repo, copy)
+    world.run("land", "builder-t-2", cwd=copy)
+    assert (world.trees / "_land/README.md").exists()
+
+
+def test_land_works_from_inside_the_worktree_that_it_removes(world):
+    world.run("land", build(world), cwd=world.trees / ID)
+    assert world.git("branch", "--list", "t-1") == ""
+
+
+def test_two_repositories_may_share_a_worktree_root(world):
+    use_check(world, worktree_root=str(world.root / "shared"))
+    world.run("land", build(world))
+    world.run("close", build(world, "T-2"))
+    copy = world.root / "copy"
+    world.sh("cp", "-a", world.repo, copy)
+    assert world.json("land", "builder-t-2", cwd=copy)["landed"] == world.git("rev-parse", "main", cwd=copy)
+
+
+def test_a_send_that_was_rolled_back_does_not_hide_the_closed_dispatch(world):
+    world.config(checks={"has": 'ls "$@"'})
+    world.run("close", build(world, must_pass=["has src/t-1.py"]))
+    world.run("send", world.root / "T-1.yaml", code=1)
+    world.run("land", ID)
+
+
 @pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_branch_before_or_after_and_a_repeat_finishes(world):
     killer = [sys.executable, str(CHECKOUT / "tests/rig/killed_at.py"), "SIGKILL"]
