@@ -191,7 +191,8 @@ class WorkLog:
         start = self.start(turn)
         snapshot = self.take_snapshot(status, start.baseline.fork)
         for path, version in trees.versions(self._worktree, snapshot.files, made).items():
-            start.baseline.files[path] = Given(trees.ABSENT, version, by_setup=True)
+            on_disk = snapshot.unstored.get(path, version)  # No tree holds a copy.
+            start.baseline.files[path] = Given(trees.ABSENT, on_disk, by_setup=True)
         self._ledger.snapshots.put(turn, Moment.START, start)
 
     def recorded_tally(self, turn: Turn) -> Tally | None:
