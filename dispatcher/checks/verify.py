@@ -11,10 +11,10 @@ from dispatcher.store.folders import pane_dir
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import GitError, Repo
-from dispatcher.workspace import copies, trees
+from dispatcher.workspace import commits, copies, trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.ownership import Work
-from dispatcher.workspace.trees import Change
+from dispatcher.workspace.trees import ABSENT, Change
 
 
 def shortfalls(
@@ -30,6 +30,7 @@ def shortfalls(
         found.append(_written_to_former_path(repo, marker))
         found.append(outputs.deliver(repo, ledger, marker, work))
         found.append(_outside_footprint(repo, ledger, marker, work))
+        found.append(_copies_in_commits(marker, work))
     except (BadInput, OSError) as error:
         found.append(f"its work could not be checked or copied: {summary_of(error)}")
     if not work.snapshot.unfinished:
@@ -97,6 +98,29 @@ def _outside_footprint(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -
     return (
         f"changed outside the footprint: {listed(sorted(strays))}; have the agent undo that, "
         f"or grant it with `dispatch-ticket say {marker.id} --add-footprint PATH`"
+    )
+
+
+def _copies_in_commits(marker: Marker, work: Work) -> str | None:
+    """Name the copies outside the footprint that a commit holds, even if a later one takes them out."""
+    copied = {path for path in copies.of(marker.worktree_path) if not marker.may_change(path)}
+    if not copied or not work.commits:
+        return None
+    own = commits.revisions([commit.id for commit in work.commits], [])
+    committed = set()
+    for commit in commits.log(marker.worktree_path, own, "--no-walk"):
+        committed |= {(path, commit.changes[path].new) for path in copied & commit.changes.keys()}
+    if not committed:
+        return None
+    at_head = trees.versions(marker.worktree_path, work.snapshot.committed, {path for path, _ in committed})
+    # What HEAD holds, and is not the agent's change, came from its base.
+    harmless = {(path, version) for path, version in at_head.items() if path not in work.committed.own}
+    found = {path for path, version in committed - harmless if version != ABSENT}
+    if not found:
+        return None
+    return (
+        f"its commits hold {listed(sorted(found))}, copied from the main checkout and perhaps secret; "
+        "have the agent rewrite those commits, since a new one would leave that in the history"
     )
 
 
