@@ -13,12 +13,13 @@ def denial(config: FenceConfig, limits: Limits, command: ShellCommand) -> str | 
     """Return why the command may not run. None if it may, or if that cannot be read from it."""
     worktree = os.path.realpath(limits.worktree)
     for call in git_calls(command.script, command.folder, os.environ):
-        if added := _added_worktree(call):
+        if added := _named_worktree(call, ("add",)):
             scratch.note(config.pane_dir, added)
-        if not writes(call.subcommand, call.arguments):
-            continue
+        written = [_named_worktree(call, ("move", "remove"))]
+        if writes(call.subcommand, call.arguments):
+            written += [call.git_dir or call.folder, call.work_tree]
         allowed = (None, worktree, *scratch.worktrees(config.pane_dir))
-        for path in (call.git_dir or call.folder, call.work_tree):
+        for path in written:
             checkout = _checkout_of(path, config)
             if checkout not in allowed:
                 return (
@@ -29,9 +30,9 @@ def denial(config: FenceConfig, limits: Limits, command: ShellCommand) -> str | 
     return None
 
 
-def _added_worktree(call: GitCall) -> str | None:
-    """Return the path of the worktree that a `git worktree add` makes."""
-    if call.subcommand != "worktree" or call.arguments[:1] != ["add"]:
+def _named_worktree(call: GitCall, actions: tuple[str, ...]) -> str | None:
+    """Return the path that a `git worktree ACTION` names, if the action is one of these."""
+    if call.subcommand != "worktree" or not call.arguments or call.arguments[0] not in actions:
         return None
     words = iter(call.arguments[1:])
     for word in words:

@@ -50,6 +50,10 @@ DENIED = [
     "cd '@/other' || exit\ngit reset --hard",
     "git -C @/main -c a.b=c merge t-1",
     "git -C .. -C main stash",
+    "git worktree remove --force ../other",
+    "git worktree move @/other @/elsewhere",
+    "git -C @/main clean -fdx",
+    "git -C @/main commit -mhello",
     "git --git-dir=@/main/.git commit",
     "git --git-dir @/other/.git commit",
     "git --git-dir @/main/.git/worktrees/other commit",
@@ -82,6 +86,8 @@ ALLOWED = [
     "cd @/main; git -C @/own commit",
     "GIT_DIR=@/main/.git git log; git commit",
     "git -C @/main diff | git apply",
+    "git -C @/main clean -xdn; git -C @/main branch -avv 't-*'; git -C @/main tag -n5 v1",
+    "git worktree list; git worktree prune; git worktree remove ../never-made",
     "cd @/main/unrelated && git commit",
     "cd @/main; cd $(mktemp -d) && git commit",
     "cd $NOT_SET/../../main && git commit",
@@ -112,6 +118,7 @@ def test_a_worktree_that_the_agent_added_is_its_own(pane):
     pane.sh("git -C own worktree add -q -b try ../scratch")
     assert pane.denial("git -C @/scratch commit") is None
     assert pane.call("Write", path="../scratch/a.py") is None
+    assert pane.denial("git worktree remove ../scratch") is None
 
 
 def test_naming_a_worktree_that_exists_does_not_make_it_the_agents(pane):
