@@ -45,7 +45,7 @@ snippets:
     text: Commit each step that works, on your own branch.
     roles: []
   submodule-check:
-    text: Run `git submodule update --init` before you build.
+    text: If a submodule that you need is empty, run `git submodule update --init PATH` for that one.
     roles: []
     when_exists: .gitmodules
   # no-force-push:

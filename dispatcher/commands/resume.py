@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from dispatcher.lifecycle import launch, prepare, teardown
+from dispatcher.lifecycle import dependencies, launch, prepare, teardown
 from dispatcher.lifecycle.choice import choose
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.lifecycle.fence_config import confirm_fence, note_agent, write_fence_config
@@ -113,11 +113,12 @@ def _stored_session(recorder: TurnRecorder, turn: Turn) -> str | None:
 
 def _reopen(project: Project, marker: Marker, session: str | None, socket: str | None) -> _Reopened:
     assert marker.pane
-    choice = choose(project.roles.get(marker.role or ""), marker.runtime)
+    in_main_checkout = marker.worktree_path == project.repo.main
+    choice = choose(project.roles.get(marker.role or ""), marker.runtime, in_main_checkout)
     socket = socket or marker.pane.socket
     # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
     Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    has_new_worktree = prepare.restore_worktree(project, marker)
+    restored = prepare.restore_worktree(project, marker)
     launch.list_new_pane(marker, socket)
     markers.save(project.repo, marker)
     try:
@@ -129,11 +130,14 @@ def _reopen(project: Project, marker: Marker, session: str | None, socket: str |
             raise PaneNotReady(f"{error}. If its conversation is lost, add --fresh") from None
         raise
     warnings = list(choice.warnings)
+    if restored:
+        warnings += restored.warnings
+        warnings += dependencies.warnings(project, marker.worktree_path)
     if not cursor:
         warnings.append(f"the agent needs a person before it takes input: {agent.attach}")
         cursor = agent.mark()
     cursor.session = cursor.session or session
-    return _Reopened(agent, cursor, warnings, has_new_worktree)
+    return _Reopened(agent, cursor, warnings, has_new_worktree=restored is not None)
 
 
 def _mark_when_ready(agent: AgentPane) -> Cursor:

@@ -24,7 +24,7 @@ class Choice:
     warnings: list[str] = field(default_factory=list)
 
 
-def choose(role: Role | None, asked: str | None) -> Choice:
+def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False) -> Choice:
     """Return the runtime that was asked for, else the role's, else the role's fallback."""
     names = _candidates(role, asked)
     first = registry.named(names[0])
@@ -44,7 +44,7 @@ def choose(role: Role | None, asked: str | None) -> Choice:
             choice.warnings.append(
                 f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"
             )
-        choice.warnings += runtime.launcher.cautions(choice.args, choice.allow_commits)
+        choice.warnings += runtime.launcher.cautions(choice.args, choice.allow_commits, in_main_checkout)
         return choice
     raise BadInput(
         f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"

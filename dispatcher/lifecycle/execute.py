@@ -27,6 +27,7 @@ from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.deliver import Delivery
 from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.turns.submit import clear_conversation
+from dispatcher.workspace import worktrees
 
 
 @dataclass
@@ -70,6 +71,8 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
                 if planned.pane
                 else _launch(context, planned, marker, company)
             )
+            if planned.upstream and marker.branch:
+                worktrees.set_upstream(context.repo, marker.branch, planned.upstream)
             # 5. Record the intent, and paste.
             delivery = _record_intent(context, planned, marker, readied, company)
             claim.stands = True

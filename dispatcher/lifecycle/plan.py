@@ -47,6 +47,7 @@ class Plan:
     pane: NamedPane | None = None
     choice: Choice | None = None
     target: str | None = None  # The full ref of the branch that the work is meant for.
+    upstream: str | None = None  # The full ref of the remote's branch that a new branch continues.
     given_up: list[str] = field(default_factory=list)  # The full refs that `--restart` is to save.
     launch_warnings: list[Finding] = field(default_factory=list)
     obstacle: DispatchError | None = None  # Why its worktree cannot be made, used or moved.
@@ -132,7 +133,8 @@ def _gate(
 
 def _choose_runtime(planned: Plan) -> None:
     if not planned.pane:
-        planned.choice = choose(planned.brief.role, planned.options.runtime)
+        in_main_checkout = planned.worktree == planned.project.repo.main
+        planned.choice = choose(planned.brief.role, planned.options.runtime, in_main_checkout)
         planned.launch_warnings += [Finding("runtime", warning) for warning in planned.choice.warnings]
 
 
@@ -153,6 +155,7 @@ def _find_start(planned: Plan, branches: dict[str, Branch]) -> None:
     planned.base_commit = found.base_commit
     planned.start_commit = found.start_commit
     planned.target = found.target
+    planned.upstream = found.upstream
     planned.given_up = found.given_up
     planned.warnings += found.warnings
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.lifecycle import placed, resources, teardown
+from dispatcher.lifecycle import environment, placed, resources, teardown
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
@@ -94,7 +94,9 @@ def fill(project: Project, marker: Marker, head: str, is_new_branch: bool = Fals
     """
     repo, worktree = project.repo, marker.worktree_path
     settings = worktrees.Settings.read(repo)
-    ran_hook = worktrees.create(repo, worktree, marker.branch, head, is_new_branch, settings)
+    worktrees.create(repo, worktree, marker.branch, head, is_new_branch, settings)
+    if hook := worktrees.hook_script(repo, head, settings):
+        preparation.run(worktree, "the post-checkout hook", hook, environment.for_dispatch(repo, marker))
     empty_submodules = submodules.bring(repo.main, worktree, preparation.mark(worktree))
     has_submodules = (git_dir(worktree) / "modules").exists()
     # What was placed for an agent in the main checkout is that agent's alone.
@@ -105,7 +107,7 @@ def fill(project: Project, marker: Marker, head: str, is_new_branch: bool = Fals
         resources.run_setup(repo, marker, project.config.setup)
 
     warnings = _what_is_missing(repo, worktree, settings.hooks_path, empty_submodules)
-    if not any((ran_hook, has_submodules, has_copies, has_inputs, project.config.setup)):
+    if not any((hook, has_submodules, has_copies, has_inputs, project.config.setup)):
         return Prepared(head, warnings)
     inventory.record(repo, marker.token, worktree)
     return Prepared(None, warnings)
@@ -140,21 +142,21 @@ def _what_is_missing(repo: Repo, worktree: Path, hooks_path: str | None, empty: 
     return warnings
 
 
-def restore_worktree(project: Project, marker: Marker) -> bool:
-    """Make a live dispatch's worktree again if it is missing or half made. Returns whether it was."""
+def restore_worktree(project: Project, marker: Marker) -> Prepared | None:
+    """Make a live dispatch's worktree again if it is missing or half made. Returns None if it is whole."""
     repo = project.repo
     if not marker.worktree_is_ready:  # An earlier `resume` was killed while it made the worktree.
         saved = teardown.give_up_worktree(repo, marker)
         audit.record(repo, "rollback", marker.id, error="its worktree was half made", saved=saved)
     if _exists(repo, marker.worktree_path):
-        return False
+        return None
     _check_can_be_made(repo, marker.worktree_path, marker.branch, marker.start_commit)
     inventory.forget(repo, marker.token)
     try:
-        prepare_worktree(project, marker)
+        prepared = prepare_worktree(project, marker)
     except BaseException:
         if not marker.worktree_is_ready:
             teardown.give_up_worktree(repo, marker)
         raise
     marker.worktree_is_ready = True
-    return True
+    return prepared

@@ -17,8 +17,7 @@ def run_setup(repo: Repo, marker: Marker, setup: str) -> None:
         marker.setup_began = True
         markers.save(repo, marker)
     variables = environment.for_dispatch(repo, marker)
-    if failure := preparation.attempt(marker.worktree_path, setup, variables):
-        raise failure.as_error("the config's `setup` command")
+    preparation.run(marker.worktree_path, "the config's `setup` command", setup, variables)
 
 
 def has_teardown(repo: Repo) -> bool:

@@ -18,6 +18,7 @@ class StartPoint:
     base_commit: str | None  # `Base`, or the commit at which a continued branch parts from it.
     start_commit: str | None  # Where a new branch, or a detached worktree, is made.
     target: str | None = None  # The full ref of the branch that the work is meant for.
+    upstream: str | None = None  # The full ref of the remote's branch that a new branch continues.
     given_up: list[str] = field(default_factory=list)  # The full refs that `--restart` is to save.
     warnings: list[Finding] = field(default_factory=list)
 
@@ -58,6 +59,7 @@ class Finder:
         elif on_remotes:
             ref = self._choose_remote(branch, on_remotes)
             self._found.start_commit = self._known[ref].tip
+            self._found.upstream = ref
             self._continue(ref, advice)
         return self._found
 

@@ -35,7 +35,7 @@ class Launcher(Protocol):
         """Return a cheap test of whether a launched agent is up, if more than its screen tells."""
         return None
 
-    def cautions(self, args: Sequence[str], allow_commits: bool) -> Sequence[str]:
+    def cautions(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> Sequence[str]:
         """Return what a user should know about an agent that is started so, each with its remedy."""
         return ()
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.system import processes
-from dispatcher.system.git import environment
 
 MARK = "DISPATCH_TICKET_PREPARING"
 _OUTPUT_SHOWN = 1500  # Bytes.
@@ -24,14 +23,11 @@ class Failure:
     how: str  # Such as "failed with exit 1".
     output: str  # The end of what it printed. That may hold a secret, so it goes into no file.
 
-    def as_error(self, what: str) -> BadInput:
-        return BadInput(f"{what} {self.how}; fix it and run this again", output=self.output)
 
-
-def run(worktree: Path, what: str, script: str, variables: Mapping[str, str]) -> None:
-    """Run a shell script in the worktree, with `variables` added to our environment. Raises if it fails."""
-    if failure := attempt(worktree, script, {**environment(), **variables}):
-        raise failure.as_error(what)
+def run(worktree: Path, what: str, script: str, whole_environment: Mapping[str, str]) -> None:
+    """Run a shell script in the worktree. Raises if it fails."""
+    if failure := attempt(worktree, script, whole_environment):
+        raise BadInput(f"{what} {failure.how}; fix it and run this again", output=failure.output)
 
 
 def attempt(

@@ -24,6 +24,12 @@ def branch_tip(repo: Repo, branch: str) -> str | None:
     return git_maybe(repo.main, "rev-parse", "-q", "--verify", f"refs/heads/{branch}")
 
 
+def set_upstream(repo: Repo, branch: str, upstream: str) -> None:
+    """Have a branch track a remote's. git declines if that remote is no longer configured."""
+    with locked(repo, "worktrees") as lock:
+        git_maybe(repo.main, "branch", f"--set-upstream-to={upstream}", "--", branch, lock=lock)
+
+
 def is_checkout(repo: Repo, folder: Path) -> bool:
     """Whether `folder` is the top of one of this repository's checkouts, and git finished adding it."""
     try:
@@ -62,10 +68,10 @@ class Settings:
 
 def create(
     repo: Repo, worktree: Path, branch: str | None, head: str, new_branch: bool, settings: Settings
-) -> bool:
+) -> None:
     """Make a worktree at `head`: on `branch`, or with none detached.
 
-    Returns whether a hook ran, which may have made files. These are the three steps of `git worktree add`.
+    With `hook_script` after it, this does what `git worktree add` does.
     """
     _register(repo, worktree, branch, head, new_branch)
     # git-crypt looks for its keys in the worktree's own git folder, as soon as a file is checked out.
@@ -81,12 +87,13 @@ def create(
         env=preparation.mark(worktree),
         config={"checkout.workers": settings.workers},
     )
+
+
+def hook_script(repo: Repo, head: str, settings: Settings) -> str | None:
+    """Return the script that runs the post-checkout hooks in a new worktree, if there are any."""
     command = _hook_command(repo, settings)
-    if not command:
-        return False
     no_commit = "0" * len(head)
-    preparation.run(worktree, f"the {_HOOK} hook", shlex.join([*command, no_commit, head, "1"]), {})
-    return True
+    return shlex.join([*command, no_commit, head, "1"]) if command else None
 
 
 def _hook_command(repo: Repo, settings: Settings) -> list[str] | None:

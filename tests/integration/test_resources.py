@@ -34,15 +34,16 @@ def idler(word, first="pass"):
     return f"{sys.executable} -c 'import os, signal; {first}; signal.pause()' {word}"
 
 
-def test_setup_the_agent_and_teardown_have_the_same_resources_and_tools(world):
+def test_the_checkout_hook_setup_the_agent_and_teardown_have_the_same_resources_and_tools(world):
     log = world.root / "log"
     note = f'echo "$DISPATCH_ID $DISPATCH_MAIN $DISPATCH_WORKTREE $DISPATCH_PORT $VIRTUAL_ENV" >> {log}'
     world.config(setup=note, teardown=note)
+    world.write(world.repo / ".git/hooks/post-checkout", f"#!/bin/sh\n{note}\n").chmod(0o755)
     world.env["VIRTUAL_ENV"] = str(world.repo / ".venv")
     tree = send(world, note)["worktree"]
     port = json.loads((world.state / f"markers/{ID}.json").read_text())["port"]
     world.run("close", ID)
-    assert log.read_text().splitlines() == [f"{ID} {world.repo} {tree} {port} {tree}/.venv"] * 3
+    assert log.read_text().splitlines() == [f"{ID} {world.repo} {tree} {port} {tree}/.venv"] * 4
 
 
 def test_close_ends_and_names_what_the_agent_left_running_and_no_others(world):

@@ -152,3 +152,11 @@ def test_the_review_of_a_continued_branch_shows_its_work_and_none_of_mains(world
     assert world.json("send", world.ticket(), "--wait")["state"] == "done"
     review = yaml.safe_load(world.run("new", "--role", "reviewer", "--from", ID).stdout)
     assert world.git("diff", "--name-only", review["base"], review["commit"]).split() == ["old", "src/t-1.py"]
+
+
+@pytest.mark.parametrize(("options", "upstream"), [([], "origin/t-1"), (["--restart"], "")])
+def test_only_a_branch_that_is_continued_from_a_remote_tracks_it(world, options, upstream):
+    world.git("remote", "add", "origin", str(world.root / "never-fetched"))
+    grow(world, "refs/remotes/origin/t-1")
+    world.run("send", world.ticket(), "--wait", *options)
+    assert world.git("for-each-ref", "--format=%(upstream:short)", "refs/heads/t-1") == upstream

@@ -20,6 +20,10 @@ _CANNOT_COMMIT = (
     "Codex's sandbox blocks `git commit`, so the agent has to ask a person for each. To let it commit, on "
     "any branch, put `allow_commits: true` in the front matter of .dispatch/roles/ROLE.md"
 )
+_IN_MAIN_CHECKOUT = (
+    "Codex's sandbox blocks `git commit`, and `allow_commits` opens nothing in the main checkout, so the "
+    "agent has to ask a person for each. To let it commit, give it a worktree as well as `allow_commits`"
+)
 _READ_ONLY = (
     "Codex's sandbox is read-only, so `allow_commits` has no effect. To let the agent write, put "
     "`runtimes: {codex: {args: [--sandbox, workspace-write]}}` in the front matter of .dispatch/roles/ROLE.md"
@@ -54,10 +58,12 @@ class CodexLauncher(Launcher):
             args = ["resume", launch.resume, *args]
         return Command(args, placed=_offer_skills(launch.worktree))
 
-    def cautions(self, args: Sequence[str], allow_commits: bool) -> Sequence[str]:
+    def cautions(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> Sequence[str]:
         kind = sandbox.in_effect(args, Path.cwd())
         if kind is Sandbox.NONE:
             return []
+        if in_main_checkout:
+            return [_IN_MAIN_CHECKOUT]
         if not allow_commits:
             return [_CANNOT_COMMIT]
         return [_READ_ONLY] if kind is Sandbox.READ_ONLY else []

@@ -57,7 +57,8 @@ def test_one_edit_makes_a_snippet_known_to_render_lint_and_fix(checkout):
 def test_the_submodule_snippet_applies_only_with_submodules(checkout):
     checkout.write(".gitmodules", "")
     assert checkout.rules(checkout.text) == ["snippet"]
-    line = "[snippet: submodule-check] Run `git submodule update --init` before you build."
+    words = "If a submodule that you need is empty, run `git submodule update --init PATH` for that one."
+    line = f"[snippet: submodule-check] {words}"
     assert checkout.lint(checkout.text + line)[:2] == ((), ())
 
 
