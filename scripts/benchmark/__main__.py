@@ -18,7 +18,7 @@ from dispatcher import __version__
 
 SECTIONS = (
     *("latency", "lint", "watcher", "history", "big_repo", "snapshot", "many", "fence", "fleet"),
-    *("offline", "commands", "behaviour"),
+    *("land", "offline", "commands", "behaviour"),
 )
 
 
@@ -28,7 +28,9 @@ def parse_options():
     parser.add_argument("--samples", type=int, default=9, help="slow cases take a third, quick ones triple")
     parser.add_argument("--runtime", action="append", choices=sorted(AGENTS), help="for `commands`")
     parser.add_argument("--live", type=int, default=64, help="agents in `many`, at about 170 MB each")
-    parser.add_argument("--files", type=int, default=100_000, help="files in `big_repo`")
+    parser.add_argument(
+        "--files", type=int, default=100_000, help="files in `big_repo`, `snapshot` and `land`"
+    )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(SECTIONS)}")
