@@ -6,7 +6,7 @@ from pathlib import Path
 from dispatcher.project import CONFIG_FILE, FOLDER, Project
 from dispatcher.project.setup_proposal import config_line, propose_setup
 from dispatcher.system.git import git_maybe
-from dispatcher.workspace.editable import installs_from
+from dispatcher.workspace.editable import installs_from, is_in_default_python
 
 _NODE_INSTALLS = ("node_modules", ".pnp.cjs")
 
@@ -21,6 +21,11 @@ def warnings(project: Project, worktree: Path) -> list[str]:
         found.append(
             f"the active conda environment, {os.environ['CONDA_PREFIX']}, imports the main checkout's code, "
             "and so would the agent's tests; deactivate it before you send, and have `setup` make another"
+        )
+    elif not project.config.setup and not os.environ.get("VIRTUAL_ENV") and is_in_default_python(main):
+        found.append(
+            "your `python3` imports the main checkout's code, and so would the agent's tests; "
+            f"have `setup` in {FOLDER}/{CONFIG_FILE} make a .venv and install the project there"
         )
     if not project.config.setup and (missing := _missing(main, worktree)):
         line = config_line(propose_setup(main) or "YOUR INSTALL COMMAND")

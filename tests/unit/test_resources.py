@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -78,6 +79,19 @@ def test_an_environment_elsewhere_is_left_if_it_imports_the_checkout(world, repo
 def test_a_conda_environment_that_imports_the_main_checkout_draws_a_warning(world, repo, marker):
     activate(world, "CONDA_PREFIX", world.repo)
     assert "conda" in dependencies.warnings(Project.load(world.repo), marker.worktree_path)[0]
+
+
+@pytest.mark.parametrize("source", ["repo", "other"])
+def test_a_default_python_that_imports_the_main_checkout_draws_a_warning(world, source):
+    world.write(world.repo / "pyproject.toml", "")
+    world.write(world.bin / "claude", "#!/bin/sh\n").chmod(0o755)
+    world.sh(sys.executable, "-m", "venv", "--without-pip", str(world.home / "env"))
+    origin = json.dumps({"url": (world.root / source).as_uri(), "dir_info": {"editable": True}})
+    (packages,) = world.home.glob("env/lib/python*/site-packages")
+    world.write(packages / "a-1.dist-info/direct_url.json", origin)
+    world.write(world.bin / "python3", f'#!/bin/sh\nexec {world.home}/env/bin/python "$@"\n').chmod(0o755)
+    said = world.run("send", world.ticket(), "--dry-run").stderr
+    assert ("your `python3` imports the main checkout's code" in said) == (source == "repo")
 
 
 def test_missing_dependencies_draw_a_warning_whose_line_ends_it(world, repo, marker):
