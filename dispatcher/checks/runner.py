@@ -55,10 +55,10 @@ class Runner:
         with self._alone_in_worktree():
             while len(results) < len(jobs):
                 job = jobs[len(results)]
-                result, edited = self._attempt(job)
-                if edited:
+                result = self._attempt(job)
+                if result.has_edited:
                     self.restore()
-                if edited and job not in voided:
+                if result.has_edited and job not in voided:
                     voided.add(job)
                     results.clear()
                     continue
@@ -98,12 +98,12 @@ class Runner:
     def _pass(self, job: Job, tree: str) -> Pass:
         return Pass(self.place, tree, self.untracked, job.command, job.arguments)
 
-    def _attempt(self, job: Job) -> tuple[CheckResult, list[str]]:
-        """Return the result, and the tracked files that changed during it."""
+    def _attempt(self, job: Job) -> CheckResult:
+        """Run a job, unless it is remembered to have passed. It fails if a tracked file changes meanwhile."""
         tree = self._tracked_tree()
         this_pass = self._pass(job, tree)
         if not self.afresh and self.ledger.passes.has(this_pass):
-            return CheckResult(job.name, True, 0, self._log(job, b"It has passed on this tree before.\n")), []
+            return CheckResult(job.name, True, 0, self._log(job, b"It has passed on this tree before.\n"))
         self.ledger.passes.remove(this_pass)
         slots = [lock_path(self.repo, f"check-{number}") for number in range(self.config.max_checks)]
         with self._one_of(slots):
@@ -111,10 +111,11 @@ class Runner:
         edited = sorted(trees.diff(self.worktree, tree, self._tracked_tree()))
         if edited:
             result.passed = False
+            result.has_edited = True
             result.problem = f"changed {listed(edited)} as it ran, and a check must leave tracked files alone"
         if result.passed:
             self.ledger.passes.add(this_pass)
-        return result, edited
+        return result
 
     def _run(self, job: Job) -> CheckResult:
         started = time.monotonic()

@@ -131,7 +131,17 @@ def _tip(repo: Repo, marker: Marker) -> str:
     tip = branch_tip(repo, marker.branch)
     if not tip:
         raise Refused(f"the branch {marker.branch} of {marker.id} is no more, so there is nothing to land")
+    if marker.delivers is Delivers.COMMITS and tip == marker.base_commit:
+        raise Refused(
+            f"the branch {marker.branch} of {marker.id} is back at its Base, so there is nothing to land; "
+            f"`git reflog {marker.branch}` shows its commits"
+        )
     return tip
+
+
+def _shares_its_branch(repo: Repo, marker: Marker) -> bool:
+    """Whether it works in the main checkout, on its target, as `solo` does."""
+    return marker.worktree_path == repo.main and marker.target == f"{LOCAL}{marker.branch}"
 
 
 def _is_local_branch(repo: Repo, name: str) -> bool:
@@ -143,6 +153,11 @@ def _target(repo: Repo, marker: Marker, onto: str | None) -> str:
     if onto is not None:
         if not _is_local_branch(repo, onto):
             raise BadInput(f"--onto {onto!r} is no local branch; make it first, or name another")
+        if _shares_its_branch(repo, marker) and onto != marker.branch:
+            raise Refused(
+                f"{marker.id} worked on {marker.branch} itself, among other people's commits; "
+                f"cherry-pick its own onto {onto}, or leave out --onto"
+            )
         return onto
     base = (marker.base or "").removeprefix(LOCAL)
     if not _is_local_branch(repo, base):

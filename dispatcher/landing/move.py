@@ -1,5 +1,6 @@
 """Moving the target to a commit that has passed, and the files with it wherever it is checked out."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def move(repo: Repo, target: str, old: str, new: str, lock: int) -> bool:
         return False
     try:
         if checkout and Path(checkout).is_dir():
-            _fast_forward(Path(checkout), ref, new, lock)
+            _fast_forward(Path(checkout), ref, old, new, lock)
         else:
             git(repo.main, "update-ref", "-m", "dispatch-ticket land", ref, new, old, lock=lock)
     except GitError as error:
@@ -53,10 +54,12 @@ def move(repo: Repo, target: str, old: str, new: str, lock: int) -> bool:
     return True
 
 
-def _fast_forward(checkout: Path, ref: str, new: str, lock: int) -> None:
+def _fast_forward(checkout: Path, ref: str, old: str, new: str, lock: int) -> None:
     """Move the branch and its files, or nothing if an edit or a file, even an ignored one, is in the way."""
     if git_maybe(checkout, "symbolic-ref", "-q", "HEAD") != ref:
         raise GitError(f"{checkout} has left its branch")
+    # A merge writes the files before it locks the branch, so find out first whether that can be locked.
+    git(checkout, "update-ref", "--stdin", stdin=os.fsencode(f"verify {ref} {old}\n"), lock=lock)
     options = ("--ff-only", "--commit", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
     env = {"GIT_REFLOG_ACTION": "dispatch-ticket land"}
     with tempfile.TemporaryFile() as said:

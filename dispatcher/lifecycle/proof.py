@@ -37,7 +37,7 @@ def prove(context: Context, planned: Plan, marker: Marker, meanwhile: Callable[[
         inventory.record(context.repo, marker.token, marker.worktree_path)  # With what the checks made.
     findings: list[Finding] = []
     for result in results:
-        if result.is_set_up_fault:
+        if result.is_set_up_fault or result.has_edited:
             # Its log goes with the rollback.
             said = Path(result.log).read_text(errors="replace")[-1000:].strip()
             raise BadInput(f"the check `{result.name}` {result.problem}. Nothing was sent", output=said)

@@ -22,6 +22,7 @@ class CheckResult:
     log: str
     problem: str = ""  # How it failed, such as "failed with exit 1".
     is_set_up_fault: bool = False  # Its command could not be run, which says nothing of the work.
+    has_edited: bool = False  # It failed for changing tracked files, whatever its exit code.
 
     def __str__(self) -> str:
         if self.passed:

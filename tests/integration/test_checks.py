@@ -384,3 +384,8 @@ def test_a_reviewer_is_told_what_a_person_typed_but_not_what_we_sent_back(world)
     brief = world.run("new", "--role", "reviewer", "--from", ID).stdout
     assert "Keep it short." in brief
     assert "does not pass" not in brief
+
+
+def test_a_must_pass_that_fails_only_for_editing_a_file_is_no_proof(world):
+    world.config(checks={"tests": "echo more >> README.md"})
+    assert "changed README.md" in world.run("send", world.ticket(must_pass=["tests"]), code=2).stderr

@@ -366,6 +366,27 @@ def test_a_send_that_was_rolled_back_does_not_hide_the_closed_dispatch(world):
     world.run("land", ID)
 
 
+def test_the_files_stay_as_they_are_if_the_branch_is_locked(world):
+    build(world)
+    (world.repo / ".git/refs/heads/main.lock").touch()
+    assert "main.lock" in world.run("land", ID, code=1).stderr
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_a_branch_that_has_lost_its_commits_is_not_called_landed(world):
+    build(world)
+    world.git("reset", "--hard", "main", cwd=world.trees / ID)
+    assert "nothing to land" in world.run("land", ID, code=1).stderr
+
+
+def test_solo_takes_nobody_elses_commit_to_another_branch(world):
+    world.git("branch", "release")
+    solo = build(world, role="solo")
+    commit_on_main(world, "other.txt", "theirs")
+    assert "cherry-pick" in world.run("land", solo, "--onto", "release", code=1).stderr
+    assert world.json("land", solo)["landed"] == world.git("rev-parse", "main")
+
+
 @pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_branch_before_or_after_and_a_repeat_finishes(world):
     killer = [sys.executable, str(CHECKOUT / "tests/rig/killed_at.py"), "SIGKILL"]
