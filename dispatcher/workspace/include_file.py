@@ -19,10 +19,10 @@ def listed(main: Path) -> list[str]:
 
     A folder that is ignored whole, such as `node_modules`, is entered only if a pattern names it.
     """
-    rules = main / NAME
-    if not os.path.isfile(rules):
+    if not os.path.isfile(main / NAME):
         return []
-    patterns = os.fsdecode(rules.read_bytes().removeprefix(codecs.BOM_UTF8)).splitlines()
+    rules = _read(main / NAME)
+    patterns = rules.splitlines()
     ignored = set(git_text(main, *_LIST_IGNORED, "--directory").split("\0")[:-1])
     folders = {path for path in ignored if path.endswith("/")}
     entered = _matching(rules, folders)
@@ -30,6 +30,13 @@ def listed(main: Path) -> list[str]:
     if entered:
         ignored.update(git_text(main, *_LIST_IGNORED, "--", *entered, env=LITERAL_PATHS).split("\0")[:-1])
     return sorted(path for path in _matching(rules, ignored) if os.path.isfile(main / path))
+
+
+def _read(file: Path) -> str:
+    data = file.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    return os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
 
 
 def _leads_into(pattern: str, folder: str) -> bool:
@@ -45,7 +52,7 @@ def _leads_into(pattern: str, folder: str) -> bool:
     return all(map(fnmatchcase, names, wanted))
 
 
-def _matching(rules: Path, paths: Collection[str]) -> set[str]:
+def _matching(rules: str, paths: Collection[str]) -> set[str]:
     """Ask git which paths the rules match, in an empty repository where no other rules apply."""
     if not paths:
         return set()
@@ -56,9 +63,11 @@ def _matching(rules: Path, paths: Collection[str]) -> set[str]:
     asked = os.fsencode("".join(f"./{path}\0" for path in paths))
     with tempfile.TemporaryDirectory() as folder:
         git(Path(folder), "init", "-q", "--template=")
+        file = Path(folder, NAME)
+        file.write_bytes(os.fsencode(rules))
         question = ("check-ignore", "--no-index", "-z", "--stdin")
         try:
-            answer = git(Path(folder), *question, stdin=asked, config={"core.excludesFile": str(rules)})
+            answer = git(Path(folder), *question, stdin=asked, config={"core.excludesFile": str(file)})
         except GitError as error:
             if error.output:
                 raise
