@@ -1,6 +1,8 @@
 """Whether a new worktree will lack the dependencies that the main checkout has."""
 
 import os
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from dispatcher.project import CONFIG_FILE, FOLDER, Project
@@ -28,7 +30,7 @@ def warnings(project: Project, worktree: Path) -> list[str]:
             f"have `setup` in {FOLDER}/{CONFIG_FILE} make a .venv and install the project there"
         )
     if not project.config.setup and (missing := _missing(main, worktree)):
-        line = config_line(propose_setup(main) or "YOUR INSTALL COMMAND")
+        line = config_line(_setup_for(main, missing) or "YOUR INSTALL COMMAND")
         found.append(
             f"the worktree lacks the main checkout's {' and '.join(missing)}, so the agent may be unable "
             f"to run tests; add this line to {FOLDER}/{CONFIG_FILE}: {line}"
@@ -37,12 +39,34 @@ def warnings(project: Project, worktree: Path) -> list[str]:
 
 
 def _missing(main: Path, worktree: Path) -> list[str]:
-    """Return the names of the dependencies that are installed for the main checkout alone."""
-    installed = sorted(file.parent.name for file in main.glob("*/pyvenv.cfg"))
+    """Return the paths of the dependencies that are installed for the main checkout alone."""
+    installed = [str(file.parent) for file in _find(main, ["*/pyvenv.cfg"])]
     if not installed and _is_active_for(main, "VIRTUAL_ENV") and not (worktree / ".venv").exists():
         installed.append("virtual environment")
-    installed += [name for name in _NODE_INSTALLS if (main / name).exists()]
+    installed += [str(path) for path in _find(main, _NODE_INSTALLS)]
     return [name for name in installed if not (worktree / name).exists() and not _is_committed(main, name)]
+
+
+def _find(main: Path, patterns: Sequence[str]) -> list[Path]:
+    """Return what matches at the top of the checkout, or else in its committed folders, such as `web/`.
+
+    An install at the top serves the folders too, as a workspace's does.
+    """
+    if at_the_top := [path.relative_to(main) for pattern in patterns for path in main.glob(pattern)]:
+        return sorted(at_the_top)
+    below = [path.relative_to(main) for pattern in patterns for path in main.glob(f"*/{pattern}")]
+    return sorted(path for path in below if _is_committed(main, path.parts[0]))
+
+
+def _setup_for(main: Path, missing: Sequence[str]) -> str | None:
+    """Return a command that installs what is missing, or None if a folder's files suggest none."""
+    commands = []
+    for folder in sorted({os.path.dirname(path) for path in missing}):
+        command = propose_setup(main / folder)
+        if not command:
+            return None
+        commands.append(f"(cd {shlex.quote(f'./{folder}')} && {command})" if folder else command)
+    return " && ".join(commands)
 
 
 def _is_active_for(main: Path, variable: str) -> bool:

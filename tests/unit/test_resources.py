@@ -105,6 +105,32 @@ def test_missing_dependencies_draw_a_warning_whose_line_ends_it(world, repo, mar
 
 
 @pytest.mark.parametrize(
+    ("files", "line"),
+    [
+        (
+            "api/.venv/pyvenv.cfg api/uv.lock web/node_modules/a.js web/package-lock.json",
+            "(cd ./api && uv sync --frozen) && (cd ./web && npm ci)",
+        ),
+        (
+            ".venv/pyvenv.cfg uv.lock web/node_modules/a.js web/package-lock.json",
+            "uv sync --frozen && (cd ./web && npm ci)",
+        ),
+        ("node_modules/a.js package-lock.json web/node_modules/a.js web/package.json", "npm ci"),
+        (".tox/py311/pyvenv.cfg scratch/node_modules/a.js", None),
+    ],
+)
+def test_dependencies_are_looked_for_in_the_projects_folders_too(world, repo, marker, files, line):
+    for folder in ("api", "web"):
+        world.write(world.repo / folder / "README.md", "")
+    world.git("add", ".")
+    world.git("commit", "-qm", "Two parts")
+    for file in files.split():
+        world.write(world.repo / file, "")
+    warnings = dependencies.warnings(Project.load(world.repo), marker.worktree_path)
+    assert [warning.partition("config.yaml: setup: ")[2] for warning in warnings] == ([line] if line else [])
+
+
+@pytest.mark.parametrize(
     ("files", "end"),
     [
         ("poetry.lock", "poetry install"),
