@@ -13,32 +13,21 @@ from dispatcher.workspace import folders, include_file
 from dispatcher.workspace.caches import is_cache_folder
 from dispatcher.workspace.fingerprints import fingerprint
 
-# The names of the files that say which dependencies a project has.
-_MANIFESTS = (
-    *("*.lock", "*.lockb", "*-lock.*", "npm-shrinkwrap.json", "package.json", "pnpm-workspace.yaml"),
-    *(
-        "pyproject.toml",
-        "setup.py",
-        "setup.cfg",
-        "requirements*",
-        "constraints*",
-        "Pipfile",
-        "environment.y*ml",
-    ),
-    *(
-        "Cargo.toml",
-        "go.mod",
-        "go.sum",
-        "Gemfile",
-        "composer.json",
-        "mix.exs",
-        "pom.xml",
-        "*.gradle*",
-        "*.csproj",
-    ),
-    *(".gitmodules", ".worktreeinclude", ".tool-versions", ".python-version", ".nvmrc"),
+# The names of the files that say which dependencies a project has, or how they are installed.
+_MANIFESTS = {
+    "any": "*.lock *.lockb *-lock.* .gitmodules .worktreeinclude .tool-versions mise.toml .mise.toml",
+    "tasks": "Makefile makefile GNUmakefile justfile Justfile Taskfile.y*ml",
+    "node": "package.json npm-shrinkwrap.json pnpm-workspace.yaml .npmrc .yarnrc* .nvmrc",
+    "python": "pyproject.toml setup.py setup.cfg uv.toml Pipfile environment.y*ml .python-version",
+    "pip": "*requirements* constraints*",
+    "others": "Cargo.toml go.mod go.sum go.work Gemfile composer.json mix.exs pom.xml *.gradle* *.csproj",
+}
+_IS_MANIFEST = re.compile(
+    "|".join(fnmatch.translate(name) for names in _MANIFESTS.values() for name in names.split())
 )
-_IS_MANIFEST = re.compile("|".join(fnmatch.translate(name) for name in _MANIFESTS))
+# Every file in such a folder is one.
+_MANIFEST_FOLDERS = frozenset({"requirements", "constraints", "patches"})
+_FILE_NAME = re.compile(r"[\w.+@-]+")
 _SUBMODULE = "160000"
 
 
@@ -46,11 +35,14 @@ def recipe(project: Project, commit: str) -> str:
     """Return a hash that changes if a worktree at this commit would have to be prepared in another way."""
     setup = project.config.setup or ""
     ingredients = [setup]
+    # By name too, since `setup` may change its folder first.
+    names_in_setup = set(_FILE_NAME.findall(setup))
     listing = git(project.repo.main, "ls-tree", "-r", "-z", "--full-tree", commit)
     for entry in os.fsdecode(listing).split("\0"):
         path = entry.partition("\t")[2]
-        is_manifest = _IS_MANIFEST.match(path.rpartition("/")[2])
-        is_named_by_setup = path and path in setup
+        *parents, name = path.split("/")
+        is_manifest = _IS_MANIFEST.match(name) or not _MANIFEST_FOLDERS.isdisjoint(parents)
+        is_named_by_setup = name in names_in_setup or (path and path in setup)
         if is_manifest or is_named_by_setup or entry.startswith(_SUBMODULE):
             ingredients.append(entry)
     for path in sorted(include_file.listed(project.repo.main)):
