@@ -1,5 +1,6 @@
 """The Python tools that a project checks itself with, and where it declares them."""
 
+import codecs
 import configparser
 import re
 import tomllib
@@ -94,7 +95,9 @@ def _tool_lists(lists: dict[str, Any]) -> list[ToolList]:
 def text_if_readable(file: Path) -> str:
     """Return a file's text, or none of it."""
     try:
-        return file.read_text(encoding="utf-8-sig", errors="replace")
+        # PowerShell's `pip freeze > requirements.txt` writes UTF-16, and pip reads that.
+        is_utf_16 = file.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return file.read_text(encoding="utf-16" if is_utf_16 else "utf-8-sig", errors="replace")
     except OSError:
         return ""
 

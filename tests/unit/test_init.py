@@ -54,6 +54,12 @@ def test_checks_are_proposed_from_the_projects_files(tmp_path, files, checks):
     assert propose_checks(lay_out(tmp_path, files)) == checks
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_proposes_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "requirements.txt").write_text("pytest==8\r\nruff\r\n", encoding=encoding)
+    assert list(propose_checks(tmp_path)) == ["tests", "lint"]
+
+
 @pytest.mark.parametrize("text", ["{[", "[]", '{"scripts": 1}', "tool = 1\nproject = 2", "\0"])
 def test_a_broken_file_proposes_nothing(tmp_path, text):
     files = dict.fromkeys(("pyproject.toml", "package.json", "setup.cfg", "Makefile/a"), text)
