@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dispatcher.brief.derive import Place, command_line, derive
-from dispatcher.brief.fields import known_fields
+from dispatcher.brief.fields import Kind, known_fields
 from dispatcher.brief.load import Source
 from dispatcher.brief.must_pass import entries_of, read_demand
 from dispatcher.brief.parse import Entry, parse
@@ -16,7 +16,7 @@ from dispatcher.brief.paths import Cite, can_be_path, inside_repository, read_ci
 from dispatcher.brief.render import render
 from dispatcher.brief.text import blank_lines_at_top, normalise
 from dispatcher.brief.typed import KEY_RULE, Typed, read_typed
-from dispatcher.brief.values import is_filled, whole_number
+from dispatcher.brief.values import is_filled, list_entries, read_value, whole_number
 from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import Finding
 from dispatcher.model.footprint import clean
@@ -27,6 +27,7 @@ from dispatcher.reading.names import fold, quoted
 __all__ = ["Compiled", "Place", "Quota", "compile_brief"]
 
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,119}")
+_GITHUB_ISSUE = re.compile(r"(?:[\w.-]+/[\w.-]+)?#[0-9]{1,10}", re.ASCII)
 # What `git check-ref-format --branch` refuses, without a process for each brief.
 _BAD_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(^|/)\.|\.lock(/|$)|^(HEAD|@)$")
 
@@ -169,6 +170,22 @@ class Compiled:
     @cached_property
     def retries(self) -> int | None:
         return whole_number(self.get("retries"))
+
+    @cached_property
+    def after(self) -> tuple[str, ...]:
+        """The names in every `After:`, each once."""
+        names = []
+        for entry in self.all_entries("after"):
+            names += [read_value(name, Kind.WORD) for name in list_entries(entry.value)]
+        return tuple(dict.fromkeys(names))
+
+    @cached_property
+    def closes(self) -> str | None:
+        """The GitHub issue of `Closes:`, or of a `Ticket:` that is written as one, such as `#12`."""
+        written = self.get("closes") or ""
+        if written.isascii() and written.isdigit():
+            written = f"#{written}"
+        return _if_matching(_GITHUB_ISSUE, written or self.ticket)
 
     def claim(self) -> Claim:
         """Return what the dispatch would own.

@@ -38,6 +38,8 @@ BUILT_IN = (
     Field("Role", Kind.WORD, "A role of the project. With a thread_id: the agent's angle, in free text."),
     Field("Genre", Kind.WORD, "Decides which content rules apply. By default the role's."),
     Field("Ticket", Kind.NAME, "The ticket's key or number."),
+    Field("Closes", Kind.WORD, "The GitHub issue that landing the work closes, as 12 or owner/repo#12."),
+    Field("After", Kind.PATHS, "For `run`: the tickets or ids that must have landed before this one starts."),
     Field("Thread-Id", Kind.NAME, "Makes this a research brief, and names the question that it is part of."),
     Field("Workspace", Kind.NAME, "The tmux session. By default the main checkout's folder name."),
     Field("Branch", Kind.WORD, "The agent's branch. By default the ticket, in lower case."),

@@ -30,6 +30,11 @@ class Source(NamedTuple):
     typed: bool
     tree: Node | None = None  # a typed brief as it was read, with the lines of the user's file
 
+    @property
+    def path(self) -> str | None:
+        """The absolute path of its file, if it has one."""
+        return os.path.realpath(self.name) if os.path.isfile(self.name) else None
+
 
 def read_source(path: str | Path) -> Source:
     """Read one brief, and refuse a fleet file. `-` is stdin."""

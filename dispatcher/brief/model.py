@@ -19,6 +19,8 @@ class Brief:
     cites: Sequence[str] = ()
     inputs: Sequence[str | Path] = ()
     must_pass: Sequence[str] = ()
+    after: Sequence[str] = ()
+    closes: str | int | None = None
     retries: int | None = None
     commit: str | None = None
     output_path: str | Path | None = None

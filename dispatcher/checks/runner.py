@@ -17,14 +17,13 @@ from dispatcher.store.folders import check_logs, ensure_state_dir, state_dir
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.locks import lock_path
 from dispatcher.store.passes import Pass
-from dispatcher.system.files import try_lock, write_whole
+from dispatcher.system.files import first_free, write_whole
 from dispatcher.system.git import Repo, git_text
 from dispatcher.workspace import snapshots, trees
 from dispatcher.workspace.status import Status, read_status
 
 # The shell's exit codes for a command that it cannot run, and one that it cannot find.
 _SET_UP_FAULTS = (126, 127)
-_QUEUE_PAUSE_S = 0.05
 _RUNNING = "running"  # A file beside the logs, from the start of a run until its orderly end.
 
 
@@ -76,24 +75,12 @@ class Runner:
     def _alone_in_worktree(self) -> Iterator[None]:
         """Wait for any other run in this worktree, and end what a killed one has left there."""
         folder = ensure_state_dir(self.repo, *check_logs(self.place))
-        with self._one_of([folder / "lock"]):
+        with first_free([folder / "lock"], self.meanwhile):
             end_left_behind(self.repo, self.place, self.worktree)
             is_running = folder / _RUNNING
             is_running.touch()
             yield
             is_running.unlink(missing_ok=True)
-
-    @contextlib.contextmanager
-    def _one_of(self, locks: list[Path]) -> Iterator[None]:
-        """Hold the first of these locks that comes free."""
-        while True:
-            for lock in locks:
-                with try_lock(lock) as held:
-                    if held is not None:
-                        yield
-                        return
-            self.meanwhile()
-            time.sleep(_QUEUE_PAUSE_S)
 
     def _pass(self, job: Job, tree: str) -> Pass:
         return Pass(self.place, tree, self.untracked, job.command, job.arguments)
@@ -106,7 +93,7 @@ class Runner:
             return CheckResult(job.name, True, 0, self._log(job, b"It has passed on this tree before.\n"))
         self.ledger.passes.remove(this_pass)
         slots = [lock_path(self.repo, f"check-{number}") for number in range(self.config.max_checks)]
-        with self._one_of(slots):
+        with first_free(slots, self.meanwhile):
             result = self._run(job)
         edited = sorted(trees.diff(self.worktree, tree, self._tracked_tree()))
         if edited:

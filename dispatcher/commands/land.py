@@ -1,23 +1,13 @@
 """`land`: put finished work on its target, if exactly the tree that would land passes the checks."""
 
-import contextlib
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from dispatcher.landing import candidates, pull_requests, record
-from dispatcher.landing.batch import Batch
-from dispatcher.landing.candidates import Candidate
-from dispatcher.landing.worktree import LandingWorktree
-from dispatcher.lifecycle.context import Context, Folder, open_context
+from dispatcher.landing import steps
+from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.model.dispatch import Dispatch, Ref, id_of
-from dispatcher.model.errors import BadInput, DispatchError
+from dispatcher.model.errors import BadInput
 from dispatcher.project import Project
-from dispatcher.store import marker_files, markers
-from dispatcher.store.locks import is_locked, lock_path
-from dispatcher.system.files import try_lock
-from dispatcher.turns.recorder import Closed
-from dispatcher.workspace.worktrees import branch_tip
 
 
 def land(
@@ -36,89 +26,7 @@ def land(
     if bool(dispatches) == all:
         raise BadInput("give either ids or --all; `dispatch-ticket status` shows which are done")
     project = Project.load(Path(cwd or "."))
-    with open_context(project.repo) as context, contextlib.ExitStack() as held:
+    ids = None if all else list(dict.fromkeys(id_of(one) for one in dispatches))
+    with open_context(project.repo) as context:
         context.check_writable()
-        lock = held.enter_context(_only_land(context, tell))
-        ids = _ready_ids(context) if all else list(dict.fromkeys(id_of(one) for one in dispatches))
-        chosen = _hold(context, held, ids, onto)
-        worktree = LandingWorktree(context, project, unchecked, tell)
-        try:
-            if pr:
-                pull_requests.publish(context, worktree, chosen)
-            else:
-                _land_by_target(context, worktree, chosen, lock)
-        except DispatchError as error:
-            _note_hindrance(chosen, error)
-        return [record.conclude(context, candidate) for candidate in chosen]
-
-
-@contextlib.contextmanager
-def _only_land(context: Context, tell: Callable[[str], None]) -> Iterator[int]:
-    """Wait until no other `land` runs, and give the descriptor of the lock that keeps the next one out."""
-    if is_locked(context.repo, "land"):
-        tell("waiting for another `land` to end")
-    path = lock_path(context.repo, "land")
-    with try_lock(path, patience=math.inf) as lock:
-        assert lock is not None
-        # What a git hook leaves running has inherited the lock, and a lock on a deleted file guards nothing.
-        # After Ctrl-C the file stays, since git may still be moving the branch.
-        try:
-            yield lock
-        except Exception:
-            path.unlink(missing_ok=True)
-            raise
-        path.unlink(missing_ok=True)
-
-
-def _ready_ids(context: Context) -> list[str]:
-    ready = []
-    for marker in markers.live(context.repo):
-        with contextlib.suppress(Closed):
-            if candidates.is_ready(context.recorder_for(marker)):
-                ready.append(marker.id)
-    return ready
-
-
-def _hold(
-    context: Context, held: contextlib.ExitStack, ids: Sequence[str], onto: str | None
-) -> list[Candidate]:
-    """Return the candidates, with the lock of each live one held. Raises if any may not land."""
-    live = set(marker_files.live_ids(context.repo))
-    # In one order, as `close` takes them.
-    recorders = {name: held.enter_context(context.hold(name)) for name in sorted(live.intersection(ids))}
-    return [
-        candidates.of_live(recorders[name], onto)
-        if name in live
-        else candidates.of_closed(context, name, onto)
-        for name in ids
-    ]
-
-
-def _land_by_target(context: Context, worktree: LandingWorktree, chosen: list[Candidate], lock: int) -> None:
-    """Land on each target in turn. One that is itself to land gets its work first, and takes that along."""
-    targets = list(dict.fromkeys(candidate.target for candidate in chosen))
-    for target in sorted(targets, key=lambda branch: _landings_to_come(branch, chosen), reverse=True):
-        on_this_target = [candidate for candidate in chosen if candidate.target == target]
-        Batch(context, worktree, target, lock).land(on_this_target)
-        for candidate in chosen:
-            if candidate.branch == target and candidate.target != target:
-                candidate.tip = branch_tip(context.repo, target) or candidate.tip
-
-
-def _landings_to_come(branch: str, chosen: list[Candidate]) -> int:
-    """Count the landings that take this branch's work onward, from one branch to the next."""
-    onward = {one.branch: one.target for one in chosen if one.branch != one.target}
-    count = 0
-    while branch in onward:
-        branch = onward.pop(branch)
-        count += 1
-    return count
-
-
-def _note_hindrance(chosen: list[Candidate], error: DispatchError) -> None:
-    """Raise the error if nothing has changed. Otherwise the caller needs the reports, which then name it."""
-    if not any(candidate.landing or candidate.fault or candidate.pull_request for candidate in chosen):
-        raise error
-    for candidate in chosen:
-        if not (candidate.landing or candidate.fault or candidate.pull_request):
-            candidate.hindrance = error.message
+        return steps.land(context, project, ids, steps.Options(onto, unchecked, pr, tell))

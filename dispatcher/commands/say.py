@@ -9,7 +9,7 @@ from dispatcher.brief.text import dispatch_ids, normalise
 from dispatcher.lifecycle import grant
 from dispatcher.lifecycle.callers import refuse_own_agent
 from dispatcher.lifecycle.context import Context, Folder, open_context
-from dispatcher.lifecycle.follow_up import deliver, finish_turn, receipt
+from dispatcher.lifecycle.follow_up import deliver, finish_turn, make_ready, receipt
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.new_turns import record_intent
 from dispatcher.lifecycle.reports import report
@@ -99,7 +99,10 @@ def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:
         if follow_up.number is not None and follow_up.number != last.number + 1:
             return _repeat(context, recorder, last, follow_up.number, follow_up)
         _check_can_follow(recorder, last, follow_up)
-        turn = _begin(recorder, last, follow_up)
+        text, cursor = make_ready(recorder, last, follow_up.text)
+        grant.grant(recorder, last, follow_up.add_footprint)
+        audit.record(recorder.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
+        turn = record_intent(recorder, text, cursor, is_callers=True)
         return deliver(recorder, turn, follow_up.receipt_timeout, follow_up.submit)
 
 
@@ -117,31 +120,6 @@ def _check_can_follow(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) 
     if last.state.is_running:
         recorder.agent.composer(recorder.cursor(last))  # Raises, naming the dialog or the running turn.
         raise Starting(f"turn {last.number} has not ended; `wait` for it, or add --when-ready SECONDS")
-
-
-def _begin(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> Turn:
-    text = follow_up.text
-    leftover = None
-    if last.progress.returned or last.progress.rejected:
-        leftover = recorder.text(last)
-    if last.progress.returned:
-        text = _after_returned_text(recorder.text(last), text, last)
-    cursor = composer.prepare_composer(recorder.agent, text, leftover)
-    grant.grant(recorder, last, follow_up.add_footprint)
-    audit.record(recorder.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
-    return record_intent(recorder, text, cursor, retries_used=0)
-
-
-def _after_returned_text(returned: str, text: str, last: Turn) -> str:
-    """Return the follow-up below the text that the agent gave back, and so does not have."""
-    command = command_of(text)
-    if command == "/clear":
-        return text
-    if command:
-        raise Refused(
-            f"the agent gave turn {last.number} back; `dispatch-ticket resubmit {last.dispatch_id}` first"
-        )
-    return f"{returned}\n\n{text}"
 
 
 def _repeat(

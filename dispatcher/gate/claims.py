@@ -23,6 +23,7 @@ class Clash(NamedTuple):
     rule: str
     field: str
     message: str
+    owner: str
 
 
 def claim_findings(
@@ -61,7 +62,10 @@ class Owners:
             for met in self._overlapping(pattern, ignored_id):
                 problem = f"the footprint {quoted(pattern)} overlaps {quoted(met.pattern)}"
                 advice = f"narrow it, list it in `shared_paths`{self._how_to_release(met.owner)}"
-                clashes.append(Clash(OVERLAP, "footprint", f"{problem} of {self._name(met.owner)}; {advice}"))
+                if not self._are_live:
+                    advice += ", or have `dispatch-ticket run` take them in turn"
+                message = f"{problem} of {self._name(met.owner)}; {advice}"
+                clashes.append(Clash(OVERLAP, "footprint", message, met.owner))
         return clashes
 
     def _taken(self, claim: Claim, ignored_id: str | None) -> Iterator[Clash]:
@@ -76,7 +80,7 @@ class Owners:
             what = " and ".join(f"the {field.replace('_', ' ')} {quoted(values[field])}" for field in fields)
             verb = "belongs" if len(fields) == 1 else "belong"
             advice = f"choose another{self._how_to_release(owner)}"
-            yield Clash(CLAIM, fields[0], f"{what} {verb} to {self._name(owner)}; {advice}")
+            yield Clash(CLAIM, fields[0], f"{what} {verb} to {self._name(owner)}; {advice}", owner)
 
     def _overlapping(self, pattern: str, ignored_id: str | None) -> list[Owned]:
         """Return one overlapping entry for each of the first few owners."""

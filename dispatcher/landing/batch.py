@@ -1,6 +1,5 @@
 """Landing several dispatches on one target: checked together, and split only if that fails."""
 
-import shlex
 from dataclasses import dataclass, field
 
 from dispatcher.landing import combine, move
@@ -121,7 +120,7 @@ class Batch:
             return
         (culprit,) = combination.added
         culprit.checks = results
-        culprit.fault = _failure(culprit, failures(results)[0])
+        _blame(culprit, failures(results)[0])
         # They may have conflicted only with the culprit.
         if others := [candidate for candidate in candidates if candidate is not culprit]:
             self._land_together(others)
@@ -161,23 +160,13 @@ class Batch:
         for candidate in candidates:
             if files := combination.conflicts.get(candidate.marker.token):
                 words = f"Your branch conflicts with {self._target}. Bring that in, resolve it, and commit."
-                candidate.fault = (
-                    f"it conflicts with {self._target} in {listed(files)}; {send_back(candidate, words)}"
-                )
+                candidate.turn_away(f"it conflicts with {self._target} in {listed(files)}", words)
 
 
-def _failure(candidate: Candidate, failed: CheckResult) -> str:
+def _blame(candidate: Candidate, failed: CheckResult) -> None:
     target = candidate.target
     words = (
         f"Together with {target}, your work fails the check {failed.name}: see {failed.log}. "
         f"Bring {target} into your branch, mend that, and commit."
     )
-    return f"on {target}, {failed}; {send_back(candidate, words)}"
-
-
-def send_back(candidate: Candidate, words: str) -> str:
-    if not candidate.recorder:
-        return (
-            f"mend that on its branch {candidate.branch}, or send a brief that continues it, and land again"
-        )
-    return f"send it back with `{shlex.join(['dispatch-ticket', 'say', candidate.marker.id, words])}`"
+    candidate.turn_away(f"on {target}, {failed}", words)

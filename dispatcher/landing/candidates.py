@@ -1,5 +1,6 @@
 """Which dispatches may land, and on which branch."""
 
+import shlex
 from dataclasses import dataclass, field
 
 from dispatcher.lifecycle.callers import refuse_own_agent
@@ -32,8 +33,22 @@ class Candidate:
     landing: Landing | None = None  # Once its work is on the target.
     checks: list[CheckResult] = field(default_factory=list)
     fault: str = ""  # Why it does not land, if that is its own doing.
+    advice: str = ""  # What its agent is to do about that.
     hindrance: str = ""  # Why it does not land, if that is not.
     pull_request: str | None = None
+
+    def turn_away(self, problem: str, advice: str) -> None:
+        """Note why it does not land, and the words that send it back."""
+        self.advice = advice
+        if self.recorder:
+            next_step = (
+                f"send it back with `{shlex.join(['dispatch-ticket', 'say', self.marker.id, advice])}`"
+            )
+        else:
+            next_step = (
+                f"mend that on its branch {self.branch}, or send a brief that continues it, and land again"
+            )
+        self.fault = f"{problem}; {next_step}"
 
 
 def is_finished(turn: Turn) -> bool:

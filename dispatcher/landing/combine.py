@@ -1,6 +1,7 @@
 """Putting a dispatch's commits on top of the HEAD of `land`'s own worktree. No branch moves here."""
 
 import os
+import re
 from pathlib import Path
 
 from dispatcher.landing.candidates import Candidate
@@ -18,6 +19,7 @@ _PLAIN = {
     "rerere.enabled": "false",
     "submodule.recurse": "false",
 }
+_TRAILER = re.compile(r"[\w-]+: ")
 
 
 class Conflict(Exception):
@@ -43,6 +45,13 @@ def add(worktree: Path, head: str, candidate: Candidate, how: Combining) -> str:
     """
     if is_ancestor(worktree, candidate.tip, head):
         return head
+    combined = _put_on(worktree, head, candidate, how)
+    if candidate.marker.closes and combined != head:
+        return _closing(worktree, candidate.marker.closes)
+    return combined
+
+
+def _put_on(worktree: Path, head: str, candidate: Candidate, how: Combining) -> str:
     fork = fork_of(worktree, head, candidate)
     # Replaying a branch with merges would lose how they were resolved.
     has_merges = bool(git_text(worktree, "rev-list", "--merges", "--max-count=1", f"{fork}..{candidate.tip}"))
@@ -52,6 +61,24 @@ def add(worktree: Path, head: str, candidate: Candidate, how: Combining) -> str:
         except Conflict:
             pass  # A step may conflict where the whole does not, as when the target has it squashed.
     return _replay(worktree, head, fork, _squashed(worktree, fork, candidate))
+
+
+def _closing(worktree: Path, issue: str) -> str:
+    """Have the worktree's last commit say that it closes the issue, and return that commit."""
+    message = git_text(worktree, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B")
+    line = f"Closes {issue}"
+    if line not in message.splitlines():
+        options = ("--quiet", "--amend", "--allow-empty", "--cleanup=verbatim", "--file=-")
+        git(worktree, "commit", *options, stdin=os.fsencode(_with_line(message, line)), config=_PLAIN)
+    return git_text(worktree, "rev-parse", "HEAD")
+
+
+def _with_line(message: str, line: str) -> str:
+    """Add a paragraph to a commit's message: at its end, but above trailers, which must stay last."""
+    body, _, last = message.rstrip().rpartition("\n\n")
+    has_trailers = bool(body) and all(_TRAILER.match(one) for one in last.split("\n"))
+    paragraphs = [body, line, last] if has_trailers else [message.rstrip(), line]
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def fork_of(checkout: Path, head: str, candidate: Candidate) -> str:

@@ -1,7 +1,6 @@
 """`land --pr`: push a branch that has passed the checks, and open or update its pull request."""
 
 from dispatcher.landing import github, pushes, remotes
-from dispatcher.landing.batch import send_back
 from dispatcher.landing.candidates import Candidate
 from dispatcher.landing.description import describe
 from dispatcher.landing.github import PullRequest, PullRequests
@@ -15,7 +14,8 @@ from dispatcher.model.errors import BadInput, DispatchError, Refused
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn, Verdict
 from dispatcher.project import Project
-from dispatcher.store import audit
+from dispatcher.store import audit, markers
+from dispatcher.store.markers import Published
 from dispatcher.system.git import git_maybe, git_text
 from dispatcher.workspace.branches import LOCAL
 
@@ -60,6 +60,25 @@ def _publish(context: Context, worktree: LandingWorktree, candidate: Candidate) 
         raise BadInput(problem, output=error.output) from None
     candidate.pull_request = pull_request.html_url
     _log(context, candidate)
+    _remember(context, candidate, Published(pull_request.html_url, candidate.tip, candidate.target))
+
+
+def _remember(context: Context, candidate: Candidate, published: Published) -> None:
+    candidate.marker.published = published
+    if candidate.recorder:
+        markers.save(context.repo, candidate.marker)
+    else:
+        context.ledger.closed.update(candidate.marker)
+
+
+def fate_of(context: Context, branch: str, published: Published) -> PullRequest | None:
+    """Return a branch's pull request as GitHub has it now."""
+    head = remotes.to_push_to(context.repo.main, branch, published.target)
+    base = remotes.of_target(context.repo.main, published.target, head)
+    base_repository = github.repository_of(base)
+    head_repository = base_repository if head is base else github.repository_of(head)
+    found = PullRequests(base_repository, head_repository, branch).find()
+    return next((one for one in found if one.html_url == published.url), None)
 
 
 def _pull_requests_of(candidate: Candidate, head: Remote, base: Remote) -> PullRequests:
@@ -111,7 +130,7 @@ def _check(context: Context, worktree: LandingWorktree, candidate: Candidate) ->
         f"In a clean checkout, your work fails the check {failed.name}: see {failed.log}. "
         "Mend that, and commit."
     )
-    candidate.fault = f"nothing was pushed, since {failed}; {send_back(candidate, words)}"
+    candidate.turn_away(f"nothing was pushed, since {failed}", words)
 
 
 def _forget_earlier_fault(candidate: Candidate) -> None:

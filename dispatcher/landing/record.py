@@ -1,14 +1,18 @@
 """After a landing: the audit log, the close and the branch. After a failure: the dispatch's state."""
 
+import time
+
 from dispatcher.landing.candidates import Candidate
 from dispatcher.landing.combine import is_ancestor
 from dispatcher.lifecycle.closing import close_held
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import look
+from dispatcher.lifecycle.reactions import notify
 from dispatcher.lifecycle.reports import look_and_report, report_closed
-from dispatcher.model.checks import ReviewVerdict
+from dispatcher.model.checks import ReviewVerdict, failures
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import Refused
+from dispatcher.model.events import Event, EventKind
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn, Verdict, Verification
 from dispatcher.store import audit, markers
@@ -28,7 +32,7 @@ def conclude(context: Context, candidate: Candidate) -> Dispatch:
     else:
         dispatch = _report(context, candidate)
         dispatch.detail = candidate.hindrance
-        dispatch.pull_request = candidate.pull_request
+        dispatch.pull_request = candidate.pull_request  # Not that of an earlier `land`.
     if candidate.checks:
         dispatch.checks = tuple(candidate.checks)
     return dispatch
@@ -50,6 +54,8 @@ def _after_fault(context: Context, candidate: Candidate) -> Dispatch:
         )
         verification.obstacle = candidate.fault
         verification.was_turned_away = True
+        verification.advice = candidate.advice
+        verification.failed_at_land = failures(candidate.checks)
         progress.verification = verification
         progress.verdict = Verdict(State.INCOMPLETE, candidate.fault)
 
@@ -64,8 +70,8 @@ def _after_fault(context: Context, candidate: Candidate) -> Dispatch:
 
 def _after_landing(context: Context, candidate: Candidate, landing: Landing) -> Dispatch:
     review = review_verdict(context, candidate.tip)
-    if not landing.is_logged:
-        _log(context, candidate, landing, review)
+    event_id = 0 if landing.is_logged else _log(context, candidate, landing, review)
+    notify.give_what_is_pending(context.repo, context.ledger, up_to=event_id)
     dispatch = _close(context, candidate)
     if not dispatch.has_pane:
         _delete_branch(context, candidate, landing)
@@ -77,7 +83,8 @@ def _after_landing(context: Context, candidate: Candidate, landing: Landing) -> 
     return dispatch
 
 
-def _log(context: Context, candidate: Candidate, landing: Landing, review: ReviewVerdict | None) -> None:
+def _log(context: Context, candidate: Candidate, landing: Landing, review: ReviewVerdict | None) -> int:
+    """Put the landing in the audit log and among the events. Returns the event's id."""
     audit.record(
         context.repo,
         "land",
@@ -91,17 +98,29 @@ def _log(context: Context, candidate: Candidate, landing: Landing, review: Revie
         commit=landing.commit,
     )
     landing.is_logged = True
-    context.ledger.landings.put(candidate.marker.token, landing)
+    token = candidate.marker.token
+    event = Event(
+        EventKind.LANDED, token, candidate.turn.number, time.time(), State.DONE, landed=landing.commit
+    )
+    with context.ledger.transaction():
+        context.ledger.landings.put(token, landing)
+        return context.ledger.events.append(event)
 
 
 def review_verdict(context: Context, commit: str) -> ReviewVerdict | None:
     """Return the verdict of the latest review of this very commit, if it has had one."""
+    turn = last_review(context, commit)
+    return turn.progress.verification.review if turn and turn.progress.verification else None
+
+
+def last_review(context: Context, commit: str) -> Turn | None:
+    """Return the latest turn in which a reviewer gave a verdict on this very commit."""
     live = [marker for marker in markers.live(context.repo) if marker.start_commit == commit]
     reviews = [marker for marker in context.ledger.closed.started_at(commit) + live if marker.is_review]
     turns = [turn for marker in reviews if (turn := context.ledger.turns.latest(marker.token))]
     for turn in sorted(turns, key=lambda turn: turn.typed_at, reverse=True):
         if turn.progress.verification and turn.progress.verification.review:
-            return turn.progress.verification.review
+            return turn
     return None
 
 

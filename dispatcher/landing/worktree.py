@@ -14,7 +14,7 @@ from dispatcher.lifecycle import environment, ports, prepare, resources
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.checks import CheckResult
 from dispatcher.model.errors import BadInput, Refused
-from dispatcher.project import Project
+from dispatcher.project import Config, Project
 from dispatcher.store import codec, markers
 from dispatcher.store.folders import check_logs, ensure_state_dir
 from dispatcher.store.markers import Marker
@@ -35,7 +35,12 @@ class LandingWorktree:
     """Only the holder of `land`'s lock may use it."""
 
     def __init__(
-        self, context: Context, project: Project, unchecked: bool, tell: Callable[[str], None]
+        self,
+        context: Context,
+        project: Project,
+        unchecked: bool,
+        tell: Callable[[str], None],
+        meanwhile: Callable[[], None],
     ) -> None:
         self.config = project.config
         self.path = project.config.worktree_root / _NAME
@@ -46,6 +51,7 @@ class LandingWorktree:
         self._ledger = context.ledger
         self._may_be_unchecked = unchecked
         self._tell = tell
+        self._meanwhile = meanwhile
         records = ensure_state_dir(context.repo, "land")
         self._marker_file = records / "marker.json"
         self._preparation_file = records / "preparation.json"
@@ -66,17 +72,14 @@ class LandingWorktree:
         self._tell(f"checking {commit[:12]}: {', '.join(job.name for job in to_run)}")
         env = environment.for_dispatch(self._repo, self._marker())
         runner = Runner(self._repo, self._ledger, self.config, self.path, _NAME, env)
+        runner.meanwhile = self._meanwhile
         runner.restore = lambda: combine.check_out(self.path, commit)
         # What the checks made last time is gone, and one that has to run may need that.
         runner.afresh = afresh or not runner.have_all_passed(to_run)
         return runner.run(to_run, stop_at_failure=True)
 
     def refuse_if_unchecked(self) -> None:
-        if not self.config.checks and not self._may_be_unchecked:
-            raise Refused(
-                "the project has no checks, so nothing would prove the work; "
-                "add `checks` to .dispatch/config.yaml, or add --unchecked"
-            )
+        refuse_if_unchecked(self.config, self._may_be_unchecked)
 
     def keep_logs(self, results: list[CheckResult], token: str) -> list[CheckResult]:
         """Copy the logs to where a dispatch's own are, and return the results with those paths."""
@@ -147,6 +150,14 @@ class LandingWorktree:
             if folders.mount_inside(path) or not folders.delete(path):
                 raise Refused(f"{path} could not be deleted; remove it, and land again")
             worktrees.forget(self._repo, path)
+
+
+def refuse_if_unchecked(config: Config, may_be_unchecked: bool) -> None:
+    if not config.checks and not may_be_unchecked:
+        raise Refused(
+            "the project has no checks, so nothing would prove the work; "
+            "add `checks` to .dispatch/config.yaml, or add --unchecked"
+        )
 
 
 def _is_another_repositorys(repo: Repo, folder: Path) -> bool:

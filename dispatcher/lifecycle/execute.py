@@ -116,6 +116,10 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         must_pass=brief.must_pass,
         retries=_retries(brief),
         brief_sha256=audit.digest(brief.text),
+        brief_file=brief.source.path,
+        spec_sha256=spec_digest(brief),
+        review_of=planned.options.review_of,
+        closes=brief.closes,
         workspace=brief.workspace or project.repo.main.name,
         base=brief.base,
         base_commit=planned.base_commit,
@@ -132,6 +136,11 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
     else:
         launch.list_new_pane(marker, planned.options.socket)
     return marker
+
+
+def spec_digest(brief: Compiled) -> str:
+    """Return the hash of what a brief asks for. Its footprint, its base and its role's words may change."""
+    return audit.digest(brief.get("spec") or brief.get("criteria") or "")
 
 
 def _retries(brief: Compiled) -> int | None:

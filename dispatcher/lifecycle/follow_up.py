@@ -6,12 +6,49 @@ from dispatcher.lifecycle.looking import react
 from dispatcher.lifecycle.new_turns import record_intent
 from dispatcher.lifecycle.reports import report
 from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.errors import Refused
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
+from dispatcher.runtimes.protocol import Cursor
+from dispatcher.runtimes.terminal import command_of
 from dispatcher.store import audit
-from dispatcher.turns.composer import prepare_composer
+from dispatcher.turns.composer import prepare_composer, when_ready
 from dispatcher.turns.deliver import Delivery
 from dispatcher.turns.recorder import TurnRecorder
+
+
+def make_ready(recorder: TurnRecorder, last: Turn, text: str) -> tuple[str, Cursor]:
+    """Ready the composer for the turn after `last`. Returns the text to type, and the record's end."""
+    leftover = None
+    if last.progress.returned or last.progress.rejected:
+        leftover = recorder.text(last)
+    if last.progress.returned:
+        text = _after_returned_text(recorder.text(last), text, last)
+    return text, prepare_composer(recorder.agent, text, leftover)
+
+
+def _after_returned_text(returned: str, text: str, last: Turn) -> str:
+    """Return the follow-up below the text that the agent gave back, and so does not have."""
+    command = command_of(text)
+    if command == "/clear":
+        return text
+    if command:
+        raise Refused(
+            f"the agent gave turn {last.number} back; `dispatch-ticket resubmit {last.dispatch_id}` first"
+        )
+    return f"{returned}\n\n{text}"
+
+
+def send_by_ourselves(
+    recorder: TurnRecorder, last: Turn, text: str, uses_a_retry: bool, **logged: object
+) -> Dispatch:
+    """Type a follow-up that no caller asked for. We hold the dispatch's lock."""
+    text, cursor = when_ready(lambda: make_ready(recorder, last, text))
+    event = "send-back" if uses_a_retry else "go-on"
+    digest = audit.digest(text)
+    audit.record(recorder.repo, event, last.dispatch_id, turn=last.number + 1, **logged, sha256=digest)
+    turn = record_intent(recorder, text, cursor, uses_a_retry=uses_a_retry)
+    return deliver(recorder, turn, receipt_timeout=None)
 
 
 def deliver(

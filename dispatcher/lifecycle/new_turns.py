@@ -22,11 +22,12 @@ def record_intent(
     cursor: Cursor,
     start: Start | None = None,
     gated: bool = True,
-    retries_used: int | None = None,
+    is_callers: bool = False,
+    uses_a_retry: bool = False,
 ) -> Turn:
     """Record a turn that we are about to type. The caller holds the dispatch's lock.
 
-    Without `retries_used`, the count of the turn before it stands.
+    What we have tried by ourselves is carried on from the turn before, unless this one `is_callers`.
     """
     marker = recorder.marker
     worklog = worklog_of(recorder)
@@ -36,10 +37,9 @@ def record_intent(
             cursor.inherit(recorder.cursor(last))
             start = worklog.next_start(last)
         turn = Turn(marker.token, _number_after(last), marker.id, codec.encode(cursor), gated=gated)
-        if retries_used is not None:
-            turn.retries_used = retries_used
-        elif last:
-            turn.retries_used = last.retries_used
+        if last and not is_callers:
+            turn.retries_used = last.retries_used + 1 if uses_a_retry else last.retries_used
+            turn.remedies = last.remedies
         if _add(recorder, turn, text, start or worklog.first_start()):
             return turn
 
@@ -54,6 +54,7 @@ def record_typed_turn(recorder: TurnRecorder, last: Turn, typed: Successor) -> N
         typed.progress,
         gated=False,
         retries_used=last.retries_used,
+        remedies=last.remedies,
         stage=Stage.SUBMIT,
         state=State.WORKING,
     )

@@ -25,6 +25,8 @@ from dispatcher.system.git import Repo
 
 # A command that takes longer goes on by itself, so that it delays no later change for long.
 _PATIENCE_S = 2
+# A tracker must hear of a landing, so that counts as given only when the command has ended.
+_LANDING_PATIENCE_S = 60
 _OTHER_NOTIFIER_S = 600
 
 
@@ -37,7 +39,8 @@ def give_pending_changes(repo: Repo) -> None:
         while event := ledger.events.next_change(ledger.events.position(NOTIFIER, EVERY_DISPATCH)):
             marker = _marker_of(repo, ledger, event)
             if marker and (notice := _notice_of(repo, ledger, marker, event)):
-                _give(command, notice, repo.main, _senders_environment(marker))
+                patience = _LANDING_PATIENCE_S if event.landed else _PATIENCE_S
+                _give(command, notice, repo.main, _senders_environment(marker), patience)
             ledger.events.advance(NOTIFIER, EVERY_DISPATCH, event.id)
 
 
@@ -70,7 +73,7 @@ def _senders_environment(marker: Marker) -> dict[str, str] | None:
     return None
 
 
-def _give(command: str, notice: str, folder: Path, env: dict[str, str] | None) -> None:
+def _give(command: str, notice: str, folder: Path, env: dict[str, str] | None, patience: float) -> None:
     env = dict(env or os.environ)
     env.pop(leftovers.MARK, None)  # Or `close` would take the command for the agent's, and end it.
     env.pop(callers.ID_VARIABLE, None)  # Or `close` would refuse it, as it does the agent.
@@ -78,7 +81,7 @@ def _give(command: str, notice: str, folder: Path, env: dict[str, str] | None) -
     with tempfile.TemporaryFile() as stdin, contextlib.suppress(subprocess.TimeoutExpired):
         stdin.write(f"{notice}\n".encode())
         stdin.seek(0)
-        subprocess.Popen(["/bin/sh", "-c", command], stdin=stdin, cwd=folder, env=env).wait(_PATIENCE_S)
+        subprocess.Popen(["/bin/sh", "-c", command], stdin=stdin, cwd=folder, env=env).wait(patience)
 
 
 def main(common_dir: str, main_checkout: str) -> None:

@@ -32,6 +32,7 @@ class Options:
     receipt_timeout: float | None = None
     when_ready: float = 0
     restart: bool = False
+    review_of: str | None = None  # The token of the dispatch that this one reviews for `run`.
 
 
 @dataclass

@@ -44,6 +44,8 @@ def report_marker(repo: Repo, marker: Marker, state: State, detail: str) -> Disp
         branch=marker.branch,
         base=marker.base,
         base_commit=marker.base_commit,
+        ticket=marker.ticket,
+        pull_request=marker.published.url if marker.published else None,
         detail=detail,
         fenced=is_fenced(repo, marker),
         overridden=marker.overridden,
@@ -105,6 +107,7 @@ def report_event(repo: Repo, ledger: Ledger, marker: Marker, event: Event) -> Di
     dispatch = _report_turn(repo, marker, turn, tally or _tally(worklog, turn))
     dispatch.dialog = event.dialog
     dispatch.retrying = event.retrying
+    dispatch.landed = event.landed
     if not event.state.is_over:
         dispatch.checks = ()
         dispatch.verdict = None

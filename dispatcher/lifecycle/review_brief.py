@@ -5,14 +5,15 @@ from pathlib import Path
 from dispatcher.brief.blocks import fenced
 from dispatcher.brief.compile import compile_brief
 from dispatcher.brief.load import Source
-from dispatcher.lifecycle.context import open_context
+from dispatcher.lifecycle.context import Context, open_context
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.model.errors import BadInput
+from dispatcher.model.turn import Turn
 from dispatcher.project import Project
 from dispatcher.store import marker_files
+from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git_maybe
-from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.workspace.branches import list_branches
 from dispatcher.workspace.history import Place, merge_base, target_tips
 from dispatcher.workspace.status import read_status
@@ -20,16 +21,20 @@ from dispatcher.workspace.status import read_status
 
 def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
     """Return the values of a brief that reviews this dispatch's latest commit, by typed key."""
-    repo = project.repo
-    with open_context(repo) as context:
+    with open_context(project.repo) as context:
         recorder = context.recorder_of(dispatch_id)
-        marker = recorder.marker
-        first_turn = context.ledger.turns.get(marker.token, 1)
-        if not first_turn:
+        if not recorder.latest():
             raise BadInput(f"{dispatch_id} has not been sent yet, so there is nothing to review")
-        brief = compile_brief(Source(dispatch_id, recorder.text(first_turn), typed=False), project)
-        since = _since_the_brief(recorder)
+        return fields_for(context, project, recorder.marker, current_turn(recorder))
 
+
+def fields_for(context: Context, project: Project, marker: Marker, latest: Turn) -> dict[str, object]:
+    """Return the same for a dispatch, live or closed, whose `latest` turn has just been looked at."""
+    repo, dispatch_id = project.repo, marker.id
+    first_turn = context.ledger.turns.get(marker.token, 1)
+    assert first_turn
+    brief = compile_brief(Source(dispatch_id, context.ledger.turns.text(first_turn), typed=False), project)
+    since = _since_the_brief(context.ledger, latest)
     commit = _latest_commit(repo, marker)
     if commit == marker.base_commit:
         raise BadInput(
@@ -49,17 +54,16 @@ def review_fields(project: Project, dispatch_id: str) -> dict[str, object]:
     }
 
 
-def _since_the_brief(recorder: TurnRecorder) -> list[str]:
+def _since_the_brief(ledger: Ledger, latest: Turn) -> list[str]:
     """Return paragraphs on what else the builder was told, and on how its checks ended."""
-    latest = current_turn(recorder)
     paragraphs = []
     for number in range(2, latest.number + 1):
-        turn = recorder.ledger.turns.get(recorder.marker.token, number)
+        turn = ledger.turns.get(latest.token, number)
         if not turn or not turn.progress.received or turn.progress.local:
             continue
-        if turn.gated and turn.retries_used:
-            continue  # A failed check that we sent back is no part of what was asked for.
-        if text := recorder.text(turn).strip():
+        if turn.gated and (turn.retries_used or turn.remedies):
+            continue  # What we sent by ourselves is no part of what was asked for.
+        if text := ledger.turns.text(turn).strip():
             paragraphs.append(f"The builder was then told this.\n{fenced(text)}")
     if results := latest.progress.checks:
         outcomes = [f"{result.name}: {'passed' if result.passed else 'failed'}" for result in results]

@@ -36,6 +36,7 @@ class Dispatch:
     branch: str | None
     base: str | None
     base_commit: str | None
+    ticket: str | None = None
     watcher_pid: int | None = None
     reply: str | None = None
     detail: str = ""
@@ -52,8 +53,8 @@ class Dispatch:
     checks: tuple[CheckResult, ...] = ()
     retrying: bool = False  # The turn is incomplete, and is being sent back to the agent.
     verdict: ReviewVerdict | None = None  # A reviewer's.
-    landed: str | None = None  # The commit, in what `land` returns.
-    pull_request: str | None = None  # Its address, in what `land --pr` returns.
+    landed: str | None = None  # The commit, in what `land` returns and in the notice of a landing.
+    pull_request: str | None = None  # Its address, once `land --pr` has opened one.
     timed_out: bool = False
     resumes_at: str | None = None  # When a turn that is parked at a usage limit will go on.
     delivered: bool = False  # The turn's text has arrived whole, whatever came of it.

@@ -11,6 +11,7 @@ class EventKind(StrEnum):
     CAME_TO_REST = "came-to-rest"  # By the agent's word the turn is done or parked. That is not verified yet.
     CHECKS_DUE = "checks-due"  # Its work is verified, and the project's checks are to be run on it.
     CHANGED = "changed"  # The turn has a new state, or a new dialog.
+    LANDED = "landed"  # Its work is on the target.
 
 
 @dataclass
@@ -23,4 +24,5 @@ class Event:
     detail: str = ""
     dialog: Dialog | None = None
     retrying: bool = False  # The turn is being sent back to the agent.
+    landed: str | None = None  # The commit.
     id: int = 0  # Its place in the table of events, once it is stored.

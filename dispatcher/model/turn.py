@@ -1,6 +1,7 @@
 """A turn: one text given to the agent, and all that is known of what came of it."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from dispatcher.model.checks import CheckResult, ReviewVerdict, failures
 from dispatcher.model.record_entries import Ended
@@ -27,6 +28,8 @@ class Verification:
     checks: list[CheckResult] | None = None  # None until they have run.
     obstacle: str = ""  # What else keeps the turn from being done, such as a conflict at `land`.
     was_turned_away: bool = False  # It was done, until `land` met that obstacle.
+    advice: str = ""  # What the agent is to do about that.
+    failed_at_land: list[CheckResult] = field(default_factory=list)
     send_back: bool = False  # The failed checks are to go back to the agent.
 
     @property
@@ -130,6 +133,24 @@ class Successor:
     typed_at: float = 0
 
 
+class Remedy(StrEnum):
+    """What `run` does by itself about a dispatch that has got stuck."""
+
+    RESUME = "resume"  # Its agent was gone.
+    RESUBMIT = "resubmit"  # Its submit had stalled.
+    RETRY = "retry"  # It met an error of the model's API that may pass.
+    WAKE = "wake"  # It gave no sign of life, and was interrupted.
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One use of a remedy. It is stored before it is made."""
+
+    remedy: Remedy
+    turn: int
+    at: float
+
+
 @dataclass
 class Turn:
     token: str  # That of its dispatch's marker.
@@ -144,7 +165,8 @@ class Turn:
     detail: str = ""
     announced: str = ""  # The last state, with its dialog, that counted as a change.
     changed_at: float = 0
-    retries_used: int = 0  # How many turns we have sent by ourselves since a caller's own.
+    retries_used: int = 0  # How often we have sent its work back since a caller's own turn.
+    remedies: tuple[Attempt, ...] = ()  # What else we have tried since then.
     watcher_pid: int | None = None
     revision: int = 0  # Counts its writes, so that a decision made on an old copy is never stored.
 

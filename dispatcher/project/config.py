@@ -35,6 +35,7 @@ _KEYS = (
     "max_checks",
     "retries",
     "land",
+    "stall_after",
 )
 
 
@@ -65,6 +66,7 @@ class Config(NamedTuple):
     max_checks: int = DEFAULT_AT_ONCE
     retries: int = DEFAULT_RETRIES
     land: Combining = Combining.REBASE
+    stall_after: float = 30 * 60  # Seconds.
     setup: str | None = None
     teardown: str | None = None
     shared_paths: tuple[str, ...] = ()
@@ -110,6 +112,7 @@ def _overlay(below: Config, section: Section, main: Path) -> Config:
         max_checks=section.number("max_checks", least=1) or below.max_checks,
         retries=below.retries if retries is None else retries,
         land=Combining(section.choice("land", list(Combining), below.land)),
+        stall_after=section.duration("stall_after") or below.stall_after,
         workspace=section.text("workspace") or below.workspace,
         genres=genres,
         snippets=snippets,

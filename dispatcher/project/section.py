@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from dispatcher.model.errors import BadInput
+from dispatcher.reading import durations
 from dispatcher.reading.names import hint, quoted
 from dispatcher.reading.yaml_tree import Node, refuse_repeats
 
@@ -70,6 +71,18 @@ class Section:
         if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) < least:
             raise self.error(key, f"`{key}` is {quoted(text)}; give a whole number of at least {least}")
         return int(text)
+
+    def duration(self, key: str) -> float | None:
+        """Return a key's length of time in seconds, or None if it has none."""
+        text = self.text(key)
+        if text is None:
+            return None
+        seconds = durations.seconds_of(text)
+        if not seconds:
+            raise self.error(
+                key, f"`{key}` is {quoted(text)}; give a length of time, as {durations.EXAMPLES}"
+            )
+        return seconds
 
     def texts(self, key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
         """Return a key's list of texts. One bare value is a list of one."""

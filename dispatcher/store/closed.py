@@ -16,6 +16,9 @@ class ClosedDispatches:
         statement = "INSERT OR REPLACE INTO closed VALUES (?, ?, ?, ?)"
         self._database.run(statement, marker.token, marker.id, time.time(), codec.encode(marker))
 
+    def update(self, marker: Marker) -> None:
+        self._database.run("UPDATE closed SET marker = ? WHERE token = ?", codec.encode(marker), marker.token)
+
     def by_token(self, token: str) -> Marker | None:
         return self._first("SELECT marker FROM closed WHERE token = ?", token)
 
@@ -23,6 +26,11 @@ class ClosedDispatches:
         """Return the latest of the closed dispatches that had this id."""
         question = "SELECT marker FROM closed WHERE dispatch_id = ? ORDER BY rowid DESC LIMIT 1"
         return self._first(question, dispatch_id)
+
+    def all_called(self, dispatch_id: str) -> list[Marker]:
+        """Return the closed dispatches that had this id, newest first."""
+        question = "SELECT marker FROM closed WHERE dispatch_id = ? ORDER BY rowid DESC"
+        return [codec.decode(row["marker"], Marker) for row in self._database.read(question, dispatch_id)]
 
     def newest_first(self) -> Iterator[Marker]:
         for row in self._database.read("SELECT marker FROM closed ORDER BY rowid DESC"):

@@ -15,9 +15,12 @@ class Events:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def append(self, event: Event) -> None:
+    def append(self, event: Event) -> int:
+        """Store an event, and return its id."""
         statement = "INSERT INTO events (token, turn, kind, at, body) VALUES (?, ?, ?, ?, ?)"
         self._database.run(statement, event.token, event.turn, event.kind, event.at, codec.encode(event))
+        (row,) = self._database.run("SELECT last_insert_rowid() AS id")
+        return int(row["id"])
 
     def after(self, position: int, token: str) -> list[Event]:
         """Return a dispatch's events that are later than `position`, oldest first."""
@@ -25,9 +28,9 @@ class Events:
         return [_event(row) for row in self._database.read(question, token, position)]
 
     def next_change(self, position: int) -> Event | None:
-        """Return the first change of any dispatch that is later than `position`."""
-        question = "SELECT id, body FROM events WHERE id > ? AND kind = ? ORDER BY id LIMIT 1"
-        rows = self._database.read(question, position, EventKind.CHANGED)
+        """Return the first change or landing of any dispatch that is later than `position`."""
+        question = "SELECT id, body FROM events WHERE id > ? AND kind IN (?, ?) ORDER BY id LIMIT 1"
+        rows = self._database.read(question, position, EventKind.CHANGED, EventKind.LANDED)
         return _event(rows[0]) if rows else None
 
     def last_change_id(self, turn: Turn) -> int:

@@ -29,6 +29,15 @@ class Created:
 
 
 @dataclass
+class Published:
+    """A pull request that `land --pr` has opened or updated."""
+
+    url: str
+    tip: str
+    target: str
+
+
+@dataclass
 class Marker:
     """The fence reads its JSON too: `id`, `token`, `worktree`, and the four keys from `footprint` on."""
 
@@ -51,6 +60,12 @@ class Marker:
     must_pass: tuple[str, ...] = ()  # Each is a check's name and its arguments, quoted as for a shell.
     retries: int | None = None  # The brief's or the role's. With None, the config's.
     brief_sha256: str | None = None
+    # By these two, `run` knows the dispatch of a ticket.
+    brief_file: str | None = None
+    spec_sha256: str | None = None
+    review_of: str | None = None  # For a reviewer that `run` sent: the token of the dispatch under review.
+    closes: str | None = None  # The GitHub issue that its work resolves, such as `#12`.
+    published: Published | None = None
     workspace: str | None = None
     base: str | None = None
     base_commit: str | None = None

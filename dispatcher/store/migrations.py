@@ -73,12 +73,17 @@ def _add_checks_and_landings(ledger: sqlite3.Connection) -> None:
     ledger.execute("CREATE TABLE landings (token TEXT PRIMARY KEY, body TEXT NOT NULL)")
 
 
+def _add_remedies(ledger: sqlite3.Connection) -> None:
+    ledger.execute("ALTER TABLE turns ADD COLUMN remedies TEXT NOT NULL DEFAULT '[]'")
+
+
 # A ledger's version is the number of these that it has taken.
 STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     _create_turns,
     _add_snapshots,
     _add_events,
     _add_checks_and_landings,
+    _add_remedies,
 )
 
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 
 from dispatcher.model.states import Stage, State
-from dispatcher.model.turn import Progress, Turn
+from dispatcher.model.turn import Attempt, Progress, Turn
 from dispatcher.store import codec, version1
 from dispatcher.store.database import Database, storable
 
@@ -82,6 +82,7 @@ def _changing_columns(turn: Turn) -> dict[str, object]:
         "announced": storable(turn.announced),
         "changed_at": turn.changed_at,
         "retries_used": turn.retries_used,
+        "remedies": codec.encode(turn.remedies),
         "revision": turn.revision,
     }
 
@@ -107,5 +108,6 @@ def _turn(row: sqlite3.Row) -> Turn:
         changed_at=row["changed_at"],
         watcher_pid=row["watcher_pid"],
         retries_used=row["retries_used"],
+        remedies=codec.decode(row["remedies"], tuple[Attempt, ...]),
         revision=row["revision"],
     )

@@ -4,10 +4,13 @@ import contextlib
 import fcntl
 import io
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from dispatcher.system.polling import poll
+
+_QUEUE_PAUSE_S = 0.02
 
 
 def sync(descriptor: int) -> None:
@@ -46,6 +49,19 @@ def try_lock(path: Path, patience: float = 0, shared: bool = False) -> Iterator[
         return
     with file:
         yield file.fileno()
+
+
+@contextlib.contextmanager
+def first_free(paths: Sequence[Path], meanwhile: Callable[[], None]) -> Iterator[int]:
+    """Lock the first of these files that comes free, and give its descriptor. `meanwhile` may raise."""
+    while True:
+        for path in paths:
+            with try_lock(path) as descriptor:
+                if descriptor is not None:
+                    yield descriptor
+                    return
+        meanwhile()
+        time.sleep(_QUEUE_PAUSE_S)
 
 
 def _open_locked(path: Path, kind: int) -> io.FileIO | None:

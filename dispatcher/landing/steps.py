@@ -1,0 +1,127 @@
+"""The steps of a landing: hold the candidates, land or publish them, and record what became of each."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from dispatcher.landing import candidates, pull_requests, record
+from dispatcher.landing.batch import Batch
+from dispatcher.landing.candidates import Candidate
+from dispatcher.landing.worktree import LandingWorktree
+from dispatcher.lifecycle.context import Context
+from dispatcher.model.checks import CheckResult
+from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.errors import DispatchError
+from dispatcher.project import Project
+from dispatcher.store import marker_files, markers
+from dispatcher.store.locks import is_locked, lock_path
+from dispatcher.system.files import first_free
+from dispatcher.turns.recorder import Closed
+from dispatcher.workspace.worktrees import branch_tip
+
+
+@dataclass
+class Options:
+    """Those of `land`."""
+
+    onto: str | None = None
+    unchecked: bool = False
+    pr: bool = False
+    tell: Callable[[str], None] = lambda _: None  # Is given a line at each long step.
+    meanwhile: Callable[[], None] = lambda: None  # Is called often while we wait, and may raise to end that.
+
+
+def land(context: Context, project: Project, ids: Sequence[str] | None, options: Options) -> list[Dispatch]:
+    """Land these dispatches, or with None every one that is done."""
+    with _only_land(context, options) as lock, contextlib.ExitStack() as held:
+        chosen = _hold(context, held, _ready_ids(context) if ids is None else ids, options.onto)
+        worktree = _worktree(context, project, options)
+        try:
+            if options.pr:
+                pull_requests.publish(context, worktree, chosen)
+            else:
+                _land_by_target(context, worktree, chosen, lock)
+        except DispatchError as error:
+            _note_hindrance(chosen, error)
+        return [record.conclude(context, candidate) for candidate in chosen]
+
+
+def check_commit(context: Context, project: Project, commit: str, options: Options) -> list[CheckResult]:
+    """Run on a commit the checks that `land` would, until one fails."""
+    with _only_land(context, options):
+        return _worktree(context, project, options).check(commit, must_pass=[])
+
+
+def _worktree(context: Context, project: Project, options: Options) -> LandingWorktree:
+    return LandingWorktree(context, project, options.unchecked, options.tell, options.meanwhile)
+
+
+@contextlib.contextmanager
+def _only_land(context: Context, options: Options) -> Iterator[int]:
+    """Wait until no other `land` runs, and give the descriptor of the lock that keeps the next one out."""
+    if is_locked(context.repo, "land"):
+        options.tell("waiting for another `land` to end")
+    path = lock_path(context.repo, "land")
+    with first_free([path], options.meanwhile) as lock:
+        # What a git hook leaves running has inherited the lock, and a lock on a deleted file guards nothing.
+        # After Ctrl-C the file stays, since git may still be moving the branch.
+        try:
+            yield lock
+        except Exception:
+            path.unlink(missing_ok=True)
+            raise
+        path.unlink(missing_ok=True)
+
+
+def _ready_ids(context: Context) -> list[str]:
+    ready = []
+    for marker in markers.live(context.repo):
+        with contextlib.suppress(Closed):
+            if candidates.is_ready(context.recorder_for(marker)):
+                ready.append(marker.id)
+    return ready
+
+
+def _hold(
+    context: Context, held: contextlib.ExitStack, ids: Sequence[str], onto: str | None
+) -> list[Candidate]:
+    """Return the candidates, with the lock of each live one held. Raises if any may not land."""
+    live = set(marker_files.live_ids(context.repo))
+    # In one order, as `close` takes them.
+    recorders = {name: held.enter_context(context.hold(name)) for name in sorted(live.intersection(ids))}
+    return [
+        candidates.of_live(recorders[name], onto)
+        if name in live
+        else candidates.of_closed(context, name, onto)
+        for name in ids
+    ]
+
+
+def _land_by_target(context: Context, worktree: LandingWorktree, chosen: list[Candidate], lock: int) -> None:
+    """Land on each target in turn. One that is itself to land gets its work first, and takes that along."""
+    targets = list(dict.fromkeys(candidate.target for candidate in chosen))
+    for target in sorted(targets, key=lambda branch: _landings_to_come(branch, chosen), reverse=True):
+        on_this_target = [candidate for candidate in chosen if candidate.target == target]
+        Batch(context, worktree, target, lock).land(on_this_target)
+        for candidate in chosen:
+            if candidate.branch == target and candidate.target != target:
+                candidate.tip = branch_tip(context.repo, target) or candidate.tip
+
+
+def _landings_to_come(branch: str, chosen: list[Candidate]) -> int:
+    """Count the landings that take this branch's work onward, from one branch to the next."""
+    onward = {one.branch: one.target for one in chosen if one.branch != one.target}
+    count = 0
+    while branch in onward:
+        branch = onward.pop(branch)
+        count += 1
+    return count
+
+
+def _note_hindrance(chosen: list[Candidate], error: DispatchError) -> None:
+    """Raise the error if nothing has changed. Otherwise the caller needs the reports, which then name it."""
+    if not any(candidate.landing or candidate.fault or candidate.pull_request for candidate in chosen):
+        raise error
+    for candidate in chosen:
+        if not (candidate.landing or candidate.fault or candidate.pull_request):
+            candidate.hindrance = error.message
