@@ -24,6 +24,10 @@ def check(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
     """Run the checks of a turn that has ended, and make its state follow. A failure is not sent back."""
     with open_context(cwd) as context:
         recorder = context.recorder_of(dispatch)
+        if recorder.marker.is_review:
+            raise Refused(
+                f"{recorder.marker.id} is a review, which owes no code; `check` the work's own dispatch"
+            )
         config = load_project_config(context.repo)
         if not jobs.for_a_turn(config, recorder.marker.must_pass):
             raise BadInput("the project has no check for a turn's end; add `checks` to .dispatch/config.yaml")

@@ -29,7 +29,7 @@ class Description:
 
 
 def describe(context: Context, project: Project, candidate: Candidate) -> Description:
-    """Describe a candidate that has passed. In fences, its text mentions nobody and closes no issue."""
+    """Describe a candidate that has passed. In fences, its text mentions nobody, nor closes an issue."""
     marker = candidate.marker
     first_turn = context.ledger.turns.get(marker.token, 1)
     text = context.ledger.turns.text(first_turn) if first_turn else ""
@@ -39,7 +39,10 @@ def describe(context: Context, project: Project, candidate: Candidate) -> Descri
     parts = [_START]
     if spec:
         parts += ["### Spec", fenced(_shortened(spec, _LONGEST_SPEC))]
-    parts += [f"### Checks on {candidate.tip}", _outcomes(candidate), _END]
+    parts += [f"### Checks on {candidate.tip}", _outcomes(candidate)]
+    if marker.closes:
+        parts.append(f"Closes {marker.closes}")
+    parts.append(_END)
     return Description(_title(brief.ticket or marker.id, spec), "\n\n".join(parts))
 
 

@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dispatcher.landing import candidates, pull_requests, record
 from dispatcher.landing.batch import Batch
 from dispatcher.landing.candidates import Candidate
 from dispatcher.landing.worktree import LandingWorktree
 from dispatcher.lifecycle.context import Context
+from dispatcher.lifecycle.reports import look_and_report
 from dispatcher.model.checks import CheckResult
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import DispatchError
@@ -34,16 +35,19 @@ class Options:
 def land(context: Context, project: Project, ids: Sequence[str] | None, options: Options) -> list[Dispatch]:
     """Land these dispatches, or with None every one that is done."""
     with _only_land(context, options) as lock, contextlib.ExitStack() as held:
-        chosen = _hold(context, held, _ready_ids(context) if ids is None else ids, options.onto)
+        unfit: list[Dispatch] = []
+        if ids is None:
+            ids, unfit = _all_that_are_done(context, options.onto)
+        chosen = _hold(context, held, ids, options.onto)
         worktree = _worktree(context, project, options)
         try:
             if options.pr:
-                pull_requests.publish(context, worktree, chosen)
+                pull_requests.publish(context, worktree, _lowest_first(chosen))
             else:
                 _land_by_target(context, worktree, chosen, lock)
         except DispatchError as error:
             _note_hindrance(chosen, error)
-        return [record.conclude(context, candidate) for candidate in chosen]
+        return [record.conclude(context, candidate) for candidate in chosen] + unfit
 
 
 def check_commit(context: Context, project: Project, commit: str, options: Options) -> list[CheckResult]:
@@ -73,13 +77,24 @@ def _only_land(context: Context, options: Options) -> Iterator[int]:
         path.unlink(missing_ok=True)
 
 
-def _ready_ids(context: Context) -> list[str]:
+def _all_that_are_done(context: Context, onto: str | None) -> tuple[list[str], list[Dispatch]]:
+    """Return the ids of those that may land, and the reports of those that may not, which say why."""
     ready = []
+    unfit = []
     for marker in markers.live(context.repo):
         with contextlib.suppress(Closed):
-            if candidates.is_ready(context.recorder_for(marker)):
+            recorder = context.recorder_for(marker)
+            if not candidates.is_ready(recorder):
+                continue
+            try:
+                candidates.of_live(recorder, onto)
+            except DispatchError as error:
+                unfit.append(
+                    replace(look_and_report(context, recorder), detail=error.message, pull_request=None)
+                )
+            else:
                 ready.append(marker.id)
-    return ready
+    return ready, unfit
 
 
 def _hold(
@@ -106,6 +121,11 @@ def _land_by_target(context: Context, worktree: LandingWorktree, chosen: list[Ca
         for candidate in chosen:
             if candidate.branch == target and candidate.target != target:
                 candidate.tip = branch_tip(context.repo, target) or candidate.tip
+
+
+def _lowest_first(chosen: list[Candidate]) -> list[Candidate]:
+    """Put each after the one whose branch is its target, since a pull request needs that to be pushed."""
+    return sorted(chosen, key=lambda candidate: _landings_to_come(candidate.branch, chosen))
 
 
 def _landings_to_come(branch: str, chosen: list[Candidate]) -> int:

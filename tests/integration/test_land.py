@@ -366,6 +366,28 @@ def test_a_send_that_was_rolled_back_does_not_hide_the_closed_dispatch(world):
     world.run("land", ID)
 
 
+def test_under_all_one_that_cannot_land_holds_up_no_other(world):
+    build(world)
+    build(world, "T-2", base=world.git("rev-parse", "main"))
+    landed, left = world.json("land", "--all", code=1)
+    assert landed["landed"] == world.git("rev-parse", "main")
+    assert "--onto" in left["detail"]
+
+
+def test_a_review_is_not_checked(world):
+    review = world.ticket("R-1", role="reviewer", commit="main", footprint=[])
+    assert "is a review" in world.run("check", world.json("send", review, "--wait")["id"], code=1).stderr
+
+
+def test_the_last_commit_closes_the_github_issue_above_its_trailers(world):
+    build(world)
+    world.model.script(Shell("touch src/t-2.py && git add -A && git commit -qsm Signed"), when="Build T-2.")
+    world.run("send", world.ticket("T-2", closes=12), "--wait")
+    world.run("land", "--all")
+    assert world.git("log", "-1", "--format=%B").startswith("Signed\n\nCloses #12\n\nSigned-off-by")
+    assert world.git("log", "--format=%B").count("Closes") == 1
+
+
 def test_the_files_stay_as_they_are_if_the_branch_is_locked(world):
     build(world)
     (world.repo / ".git/refs/heads/main.lock").touch()

@@ -1,7 +1,7 @@
 """`Closes:` names one GitHub issue.
 
 Passes: `Closes: #12`
-Fails:  `Closes: the upload bug`
+Fails:  `Closes: #12 and #13`
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ ID = "closes"
 
 def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
     written = brief.get("closes")
-    if written and not brief.closes:
+    # In a text brief, `Closes: the gap` may be ordinary writing.
+    if written and not brief.closes and (brief.typed or written.startswith("#")):
         message = f"`closes` is {quoted(written)}; give one GitHub issue, as 12 or owner/repo#12"
         yield brief.finding(ID, message, "closes")
 
