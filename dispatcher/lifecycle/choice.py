@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.project import Role
@@ -22,6 +23,17 @@ class Choice:
     args: Sequence[str] = ()
     allow_commits: bool = False
     warnings: list[str] = field(default_factory=list)
+    in_main_checkout: bool = False
+
+    @property
+    def cannot_commit(self) -> str | None:
+        """Why the agent cannot commit, with the setting that mends it. None if it can."""
+        return self.runtime.launcher.cannot_commit(self.args, self.allow_commits, self.in_main_checkout)
+
+    @property
+    def stops_at_permissions(self) -> str | None:
+        """A warning, if the agent will ask a person at its first edit or commit. It names the setting."""
+        return self.runtime.launcher.stops_at_permissions(self.args, Path.cwd())
 
 
 def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False) -> Choice:
@@ -33,7 +45,7 @@ def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False)
         executable = shutil.which(runtime.executable)
         if not executable:
             continue
-        choice = Choice(runtime, os.path.abspath(executable))
+        choice = Choice(runtime, os.path.abspath(executable), in_main_checkout=in_main_checkout)
         if role:
             settings = role.launch(runtime.name)
             choice.model = settings.model

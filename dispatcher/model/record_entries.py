@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatcher.model.api_errors import ApiError
 from dispatcher.model.states import State
 
 
@@ -31,6 +32,7 @@ class Ended:
     local: bool = False  # The end of a local command.
     background: bool = False  # Work was started that may yet wake the agent.
     wake_at: float = 0  # When a scheduled wake-up is due.
+    api_error: ApiError | None = None  # If it failed at the model's API, in a way that will pass.
 
 
 @dataclass

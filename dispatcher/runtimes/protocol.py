@@ -39,6 +39,14 @@ class Launcher(Protocol):
         """Return what a user should know about an agent that is started so, each with its remedy."""
         return ()
 
+    def cannot_commit(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> str | None:
+        """Return why an agent that is started so cannot commit, with the setting that mends it."""
+        return None
+
+    def stops_at_permissions(self, args: Sequence[str], folder: Path) -> str | None:
+        """Return a warning if the agent will ask a person at its first edit or commit in this checkout."""
+        return None
+
 
 class Input(Protocol):
     """What is typed into the agent. It is `INPUT` in the runtime's `input.py`."""

@@ -59,14 +59,18 @@ class CodexLauncher(Launcher):
         return Command(args, placed=_offer_skills(launch.worktree))
 
     def cautions(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> Sequence[str]:
+        reason = self.cannot_commit(args, allow_commits, in_main_checkout)
+        return [reason] if reason else []
+
+    def cannot_commit(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> str | None:
         kind = sandbox.in_effect(args, Path.cwd())
         if kind is Sandbox.NONE:
-            return []
+            return None
         if in_main_checkout:
-            return [_IN_MAIN_CHECKOUT]
+            return _IN_MAIN_CHECKOUT
         if not allow_commits:
-            return [_CANNOT_COMMIT]
-        return [_READ_ONLY] if kind is Sandbox.READ_ONLY else []
+            return _CANNOT_COMMIT
+        return _READ_ONLY if kind is Sandbox.READ_ONLY else None
 
 
 def _commit_arguments(launch: Launch) -> list[str]:
