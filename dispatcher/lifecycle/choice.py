@@ -4,11 +4,12 @@ import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.project import Role
 from dispatcher.runtimes import registry
+from dispatcher.runtimes.common import this_checkout
+from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Runtime
 
 _DEFAULT_RUNTIME = "claude"
@@ -28,12 +29,18 @@ class Choice:
     @property
     def cannot_commit(self) -> str | None:
         """Why the agent cannot commit, with the setting that mends it. None if it can."""
-        return self.runtime.launcher.cannot_commit(self.args, self.allow_commits, self.in_main_checkout)
+        obstacle = self.runtime.launcher.sandbox_obstacle(
+            self.args, self.allow_commits, self.in_main_checkout
+        )
+        return obstacle or self._permissions().refusal(self.runtime.title)
 
     @property
     def stops_at_permissions(self) -> str | None:
         """A warning, if the agent will ask a person at its first edit or commit. It names the setting."""
-        return self.runtime.launcher.stops_at_permissions(self.args, Path.cwd())
+        return self._permissions().warning(self.runtime.title)
+
+    def _permissions(self) -> Permissions:
+        return self.runtime.launcher.permissions(self.args, this_checkout())
 
 
 def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False) -> Choice:
@@ -56,7 +63,8 @@ def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False)
             choice.warnings.append(
                 f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"
             )
-        choice.warnings += runtime.launcher.cautions(choice.args, choice.allow_commits, in_main_checkout)
+        if obstacle := runtime.launcher.sandbox_obstacle(choice.args, choice.allow_commits, in_main_checkout):
+            choice.warnings.append(obstacle)
         return choice
     raise BadInput(
         f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"

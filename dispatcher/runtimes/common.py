@@ -32,3 +32,18 @@ def whole_frame(view: Callable[[Screen], View], look: Callable[[], Screen], pati
         return None if view(screen) == View() else screen
 
     return poll(drawn, patience) or look()
+
+
+def up_to_checkout(folder: Path) -> list[Path]:
+    """Return a folder and those above it, as far as the top of its checkout."""
+    folders = []
+    for each in (folder, *folder.parents):
+        folders.append(each)
+        if (each / ".git").exists():
+            break
+    return folders
+
+
+def this_checkout() -> Path:
+    """Return the top of the checkout that we run in. A new worktree will have the same settings files."""
+    return up_to_checkout(Path.cwd())[-1]

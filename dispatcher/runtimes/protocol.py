@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from dispatcher.model.dialogs import Dialog
 from dispatcher.model.record_entries import Entry
+from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.values import (
     Activity,
     Agent,
@@ -35,17 +36,15 @@ class Launcher(Protocol):
         """Return a cheap test of whether a launched agent is up, if more than its screen tells."""
         return None
 
-    def cautions(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> Sequence[str]:
-        """Return what a user should know about an agent that is started so, each with its remedy."""
-        return ()
-
-    def cannot_commit(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> str | None:
-        """Return why an agent that is started so cannot commit, with the setting that mends it."""
+    def sandbox_obstacle(
+        self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool
+    ) -> str | None:
+        """Return why its sandbox keeps the agent from committing, with the setting that mends it."""
         return None
 
-    def stops_at_permissions(self, args: Sequence[str], folder: Path) -> str | None:
-        """Return a warning if the agent will ask a person at its first edit or commit in this checkout."""
-        return None
+    def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
+        """Return what the agent's arguments and settings say to an edit, and to a commit."""
+        return Permissions()
 
 
 class Input(Protocol):

@@ -2,11 +2,16 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 JsonObject = dict[str, Any]
+
+_JSON_STRING = r'"(?:\\.|[^"\\])*"'
+_COMMENT = r"//[^\n]*|/\*.*?\*/"
+_TRAILING_COMMA = r",(?=\s*[]}])"
 
 
 def read_lines(path: Path | str, offset: int) -> Iterator[tuple[JsonObject, int]]:
@@ -48,3 +53,14 @@ def size_of(path: Path | str) -> int:
         return os.stat(path).st_size
     except (FileNotFoundError, NotADirectoryError):
         return 0
+
+
+def parse_commented(text: str) -> JsonObject | None:
+    """Return the object in JSON that may have comments and trailing commas, or None if it holds none."""
+    for extra in (_COMMENT, _TRAILING_COMMA):
+        text = re.sub(rf"(?s)({_JSON_STRING})|{extra}", r"\1", text)
+    try:
+        config = json.loads(text)
+    except ValueError:
+        return None
+    return config if isinstance(config, dict) else None

@@ -3,12 +3,13 @@
 import json
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
-from dispatcher.runtimes.claude import policy
+from dispatcher.runtimes.claude import permissions, policy
 from dispatcher.runtimes.claude.files import STOP_FILE, config_dir, status_file
+from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Agent, Command, Launch
 from dispatcher.system import bundle, processes
@@ -19,7 +20,7 @@ _REFUSE_WORKTREE = "echo 'dispatch-ticket: work in your own worktree, with no is
 
 class ClaudeLauncher(Launcher):
     def command(self, launch: Launch) -> Command:
-        args, settings = _take_out_settings(launch)
+        args, settings = _take_out_settings(launch.args, launch.worktree)
         _add_our_settings(settings, launch)
         settings_file = launch.pane_dir / "settings.json"
         settings_file.write_text(json.dumps(settings))
@@ -41,17 +42,21 @@ class ClaudeLauncher(Launcher):
         path = status_file(config_dir(processes.environment(agent.pid)), agent.pid)
         return lambda: "status" in read_object(path)
 
+    def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
+        args, of_role = _take_out_settings(args, checkout)
+        return permissions.in_effect(args, of_role, checkout)
 
-def _take_out_settings(launch: Launch) -> tuple[list[str], JsonObject]:
+
+def _take_out_settings(of_role: Sequence[str], worktree: Path) -> tuple[list[str], JsonObject]:
     """Return the role's arguments without `--settings`, and those settings. Only the last such counts."""
     args: list[str] = []
     settings: JsonObject = {}
-    words = iter(launch.args)
+    words = iter(of_role)
     for word in words:
         if word == "--settings":
-            settings = _load_settings(next(words, ""), launch.worktree)
+            settings = _load_settings(next(words, ""), worktree)
         elif word.startswith("--settings="):
-            settings = _load_settings(word.removeprefix("--settings="), launch.worktree)
+            settings = _load_settings(word.removeprefix("--settings="), worktree)
         else:
             args.append(word)
     return args, settings
@@ -74,8 +79,8 @@ def _add_our_settings(settings: JsonObject, launch: Launch) -> None:
     _add_hook(settings, "Stop", f"cat > {stop_file} 2>/dev/null || true")
     # In another worktree, the agent or its subagent would be neither fenced nor checked.
     _add_hook(settings, "WorktreeCreate", _REFUSE_WORKTREE)
-    permissions = settings.setdefault("permissions", {})
-    permissions["deny"] = [*permissions.get("deny", ()), "EnterWorktree"]
+    rules = settings.setdefault("permissions", {})
+    rules["deny"] = [*rules.get("deny", ()), "EnterWorktree"]
     # The Left arrow would move the conversation to a process that outlives the pane.
     settings["disableAgentView"] = True
     # The composer and the dialogs can be read only as they are usually drawn.

@@ -6,6 +6,7 @@ from dispatcher.model.record_entries import Ended, Entry, Prompt, Rejected, Repl
 from dispatcher.model.states import State
 from dispatcher.runtimes.claude import usage_limit
 from dispatcher.runtimes.claude.cursor import ClaudeCursor, questions_in
+from dispatcher.runtimes.claude.errors import api_error_of
 from dispatcher.runtimes.common import time_of
 from dispatcher.runtimes.terminal import LOCAL_COMMANDS
 from dispatcher.system.json_files import JsonObject
@@ -100,9 +101,10 @@ def _assistant_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
 
 def _api_error(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:
     cursor.turn_is_open = False
+    text = _text_of(record)
     if lifts := usage_limit.lifts_at(record):
-        return usage_limit.take_error(record, _text_of(record), lifts, cursor)
-    return Ended(State.FAILED, _text_of(record))
+        return usage_limit.take_error(record, text, lifts, cursor)
+    return Ended(State.FAILED, text, api_error=api_error_of(record, text))
 
 
 def _system_entry(record: JsonObject, cursor: ClaudeCursor) -> Entry | None:

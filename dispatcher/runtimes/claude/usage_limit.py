@@ -6,6 +6,7 @@ The transcript has the same error both ways. A notice just before or after it sa
 import re
 import time
 
+from dispatcher.model.api_errors import ApiError
 from dispatcher.model.record_entries import Ended, Paused
 from dispatcher.model.states import State
 from dispatcher.runtimes.claude.cursor import ClaudeCursor, UsageLimit
@@ -41,8 +42,9 @@ def take_notice(text: str, cursor: ClaudeCursor) -> Paused | Ended | None:
     detail = f"{cursor.limit.message}. {text}"
     cursor.will_wait = False
     cursor.limit_is_told = True
-    was_cancelled = text.startswith(_WAITS_NO_MORE + "cancelled")
-    return Ended(State.INTERRUPTED if was_cancelled else State.FAILED, detail)
+    if text.startswith(_WAITS_NO_MORE + "cancelled"):
+        return Ended(State.INTERRUPTED, detail)
+    return Ended(State.FAILED, detail, api_error=ApiError.USAGE_LIMIT)
 
 
 def end_without_notice(cursor: ClaudeCursor) -> Ended | None:
@@ -52,7 +54,7 @@ def end_without_notice(cursor: ClaudeCursor) -> Ended | None:
     if time.time() < cursor.limit.hit_at + _NOTICE_TRAILS_S:
         return None
     cursor.limit_is_told = True
-    return Ended(State.FAILED, cursor.limit.message)
+    return Ended(State.FAILED, cursor.limit.message, api_error=ApiError.USAGE_LIMIT)
 
 
 def forget(cursor: ClaudeCursor) -> None:

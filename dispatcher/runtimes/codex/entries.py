@@ -3,6 +3,7 @@
 from dispatcher.model.record_entries import Ended, Entry, Prompt, Rejected, Reply
 from dispatcher.model.states import State
 from dispatcher.runtimes.codex.cursor import Cause, CodexCursor, Question, RecordedTurn
+from dispatcher.runtimes.codex.errors import api_error_of
 from dispatcher.runtimes.codex.input import INPUT
 from dispatcher.runtimes.codex.rollout import TURN_ABORTED, TURN_ENDS, TURN_STARTED, Line, text_of
 from dispatcher.runtimes.values import Encoded
@@ -69,7 +70,7 @@ def _ending(line: Line) -> Ended:
         return Ended(State.INTERRUPTED, "stopped in the pane")
     error = line.payload.get("error") or {}
     if message := error.get("message"):
-        return Ended(State.FAILED, message)
+        return Ended(State.FAILED, message, api_error=api_error_of(error))
     return Ended(State.DONE)
 
 

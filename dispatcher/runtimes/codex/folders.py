@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from dispatcher.runtimes.codex.options import values_of
+from dispatcher.runtimes.options import values_of
 from dispatcher.system import processes
 
 
@@ -26,13 +26,3 @@ def working_folder(pid: int) -> Path | None:
     if chosen := values_of(processes.argv(pid), "--cd", "-C"):
         folder = folder / chosen[-1]
     return folder.resolve()
-
-
-def up_to_checkout(folder: Path) -> list[Path]:
-    """Return a folder and those above it, as far as the top of its checkout."""
-    folders = []
-    for each in (folder, *folder.parents):
-        folders.append(each)
-        if (each / ".git").exists():
-            break
-    return folders

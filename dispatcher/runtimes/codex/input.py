@@ -9,11 +9,11 @@ from pathlib import Path
 from dispatcher.model.dialogs import Dialog
 from dispatcher.model.errors import BadInput, PaneNotReady, TurnFailed
 from dispatcher.runtimes.codex.folders import working_folder
-from dispatcher.runtimes.codex.options import values_of
 from dispatcher.runtimes.codex.questions import FOLDED, Aside
 from dispatcher.runtimes.codex.screen import composer_rows
 from dispatcher.runtimes.codex.skills import installed_skills
 from dispatcher.runtimes.common import default_skills
+from dispatcher.runtimes.options import values_of
 from dispatcher.runtimes.protocol import Input
 from dispatcher.runtimes.terminal import ENTER, LOCAL_COMMANDS, command_of, pasted
 from dispatcher.runtimes.values import Agent, Encoded, Keys

@@ -8,10 +8,11 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from dispatcher.runtimes.codex import sandbox, settings
+from dispatcher.runtimes.codex import permissions, sandbox, settings
 from dispatcher.runtimes.codex.sandbox import Sandbox
 from dispatcher.runtimes.codex.settings import Settings
 from dispatcher.runtimes.codex.skills import installed_skills
+from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Command, Launch
 from dispatcher.system import bundle
@@ -58,11 +59,9 @@ class CodexLauncher(Launcher):
             args = ["resume", launch.resume, *args]
         return Command(args, placed=_offer_skills(launch.worktree))
 
-    def cautions(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> Sequence[str]:
-        reason = self.cannot_commit(args, allow_commits, in_main_checkout)
-        return [reason] if reason else []
-
-    def cannot_commit(self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool) -> str | None:
+    def sandbox_obstacle(
+        self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool
+    ) -> str | None:
         kind = sandbox.in_effect(args, Path.cwd())
         if kind is Sandbox.NONE:
             return None
@@ -71,6 +70,9 @@ class CodexLauncher(Launcher):
         if not allow_commits:
             return _CANNOT_COMMIT
         return _READ_ONLY if kind is Sandbox.READ_ONLY else None
+
+    def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
+        return permissions.in_effect(args, checkout)
 
 
 def _commit_arguments(launch: Launch) -> list[str]:

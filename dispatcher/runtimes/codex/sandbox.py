@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from dispatcher.runtimes.codex import settings
-from dispatcher.runtimes.codex.options import values_of
+from dispatcher.runtimes.options import values_of
 from dispatcher.system.git import git_text
 
 _ROOTS = "sandbox_workspace_write.writable_roots"

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dispatcher.runtimes.codex.folders import codex_home, up_to_checkout
-from dispatcher.runtimes.codex.options import values_of
+from dispatcher.runtimes.codex.folders import codex_home
+from dispatcher.runtimes.common import up_to_checkout
+from dispatcher.runtimes.options import values_of
 
 # By their dotted names, two deep, such as "features.hooks".
 Settings = dict[str, Any]

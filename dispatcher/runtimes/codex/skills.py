@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from dispatcher.runtimes.codex.folders import codex_home, up_to_checkout, user_home
+from dispatcher.runtimes.codex.folders import codex_home, user_home
+from dispatcher.runtimes.common import up_to_checkout
 from dispatcher.system.json_files import read_object
 
 _NAME = r"""(?m)^name:\s*['"]?([^\s'"]+)"""

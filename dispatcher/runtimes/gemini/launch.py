@@ -3,13 +3,14 @@
 import json
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.runtimes.common import default_skills
-from dispatcher.runtimes.gemini import FENCE_VARIABLE, extension, settings, slash_commands
+from dispatcher.runtimes.gemini import FENCE_VARIABLE, extension, permissions, settings, slash_commands
 from dispatcher.runtimes.gemini.settings import text_of
+from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Command, Launch
 from dispatcher.system import bundle
@@ -43,6 +44,9 @@ class GeminiLauncher(Launcher):
         if has_hook and not settings.is_distrusted(launch.worktree, os.environ, launch.args):
             (launch.pane_dir / settings.NEEDS_TRUST).touch()
         return Command(_arguments(launch), env, placed=placed)
+
+    def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
+        return permissions.in_effect(args, checkout)
 
 
 def _arguments(launch: Launch) -> list[str]:

@@ -7,6 +7,7 @@ from dispatcher.model.states import State
 from dispatcher.runtimes.common import time_of
 from dispatcher.runtimes.gemini import files, messages, slash_commands
 from dispatcher.runtimes.gemini.cursor import GeminiCursor, TurnSoFar
+from dispatcher.runtimes.gemini.errors import api_error_of
 from dispatcher.runtimes.gemini.input import is_same_text
 from dispatcher.runtimes.terminal import arguments_of, command_of
 from dispatcher.runtimes.values import Encoded
@@ -196,7 +197,7 @@ def _end_told_by(notice: str, turn: TurnSoFar) -> Ended | None:
     if notice in _CANCELLED:
         return Ended(State.INTERRUPTED, "stopped in the pane")
     if notice.startswith(_HALTED):
-        return Ended(State.FAILED, notice)
+        return Ended(State.FAILED, notice, api_error=api_error_of(notice))
     if notice.startswith("This request failed"):
-        return Ended(State.FAILED, turn.last_error or notice)
+        return Ended(State.FAILED, turn.last_error or notice, api_error=api_error_of(turn.last_error))
     return None

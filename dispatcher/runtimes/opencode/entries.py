@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from dispatcher.model.api_errors import ApiError
 from dispatcher.model.record_entries import Ended, Entry, Prompt, Reply
 from dispatcher.model.states import State
+from dispatcher.runtimes.api_failures import classify
 from dispatcher.runtimes.opencode.cursor import OpencodeCursor
 from dispatcher.runtimes.opencode.database import Database
 from dispatcher.runtimes.opencode.messages import CompactionPart, Error, Parts, Step
@@ -102,4 +104,14 @@ def _end_of(step: Step, parts: Parts) -> Ended | None:
 def _end_by_error(error: Error) -> Ended:
     if error.name == "MessageAbortedError":
         return Ended(State.INTERRUPTED, "stopped in the pane")
-    return Ended(State.FAILED, error.data.message or error.name)
+    return Ended(State.FAILED, error.data.message or error.name, api_error=api_error_of(error))
+
+
+def api_error_of(error: Error) -> ApiError | None:
+    """Return how an error of the model's API will pass, if it is one and will."""
+    data = error.data
+    if error.name not in ("APIError", "UnknownError"):
+        return None
+    if data.statusCode is None and data.isRetryable:  # No answer came.
+        return ApiError.PASSING
+    return classify(data.statusCode, f"{data.message} {data.responseBody or ''}")

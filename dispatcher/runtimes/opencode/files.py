@@ -1,21 +1,15 @@
-"""Where opencode keeps its files, and how its Markdown and JSONC files are read."""
+"""Where opencode keeps its files, and how its Markdown files are read."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-from dispatcher.system.json_files import JsonObject
 
 CONFIG_FILE_VARIABLE = "OPENCODE_CONFIG"
 CONFIG_TEXT_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 
 _FRONT_MATTER = r"(?s)---\n.*?\n---\n"
 _NAME_LINE = r"""(?m)^name:\s*['"]?([^'"\n]*[^'"\s])"""
-_JSON_STRING = r'"(?:\\.|[^"\\])*"'
-_COMMENT = r"//[^\n]*|/\*.*?\*/"
-_TRAILING_COMMA = r",(?=\s*[]}])"
 
 
 @dataclass
@@ -53,14 +47,3 @@ def read_definition(path: Path, default_name: str) -> Definition:
     name_line = re.search(_NAME_LINE, front_matter[0])
     name = name_line[1] if name_line else default_name
     return Definition(name, text[front_matter.end() :].strip())
-
-
-def parse_config(text: str) -> JsonObject | None:
-    """Return the object in JSON that may have comments and trailing commas, or None if it holds none."""
-    for extra in (_COMMENT, _TRAILING_COMMA):
-        text = re.sub(rf"(?s)({_JSON_STRING})|{extra}", r"\1", text)
-    try:
-        config = json.loads(text)
-    except ValueError:
-        return None
-    return config if isinstance(config, dict) else None

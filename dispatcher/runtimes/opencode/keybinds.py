@@ -10,6 +10,7 @@ from dispatcher.runtimes.opencode import files
 from dispatcher.runtimes.terminal import ENTER, ESCAPE
 from dispatcher.runtimes.values import Agent
 from dispatcher.system import processes
+from dispatcher.system.json_files import parse_commented
 
 _DEFAULTS = {"input_submit": "return", "input_newline": "shift+return,ctrl+return,alt+return,ctrl+j"}
 # The bits by which a terminal reports the keys that were held down.
@@ -52,7 +53,7 @@ def _binding(action: str, agent: Agent) -> _Binding:
     binding = _Binding(_keys_in(_DEFAULTS[action]))
     for path in _config_files(processes.environment(agent.pid), processes.folder(agent.pid)):
         with contextlib.suppress(OSError, KeyError, TypeError):  # The file may have any shape.
-            config = files.parse_config(path.read_text(errors="replace")) or {}
+            config = parse_commented(path.read_text(errors="replace")) or {}
             binding = _Binding(_keys_in(config["keybinds"][action]), path)
     return binding
 

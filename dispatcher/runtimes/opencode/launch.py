@@ -5,14 +5,15 @@ import fcntl
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from dispatcher.model.errors import BadInput
 from dispatcher.runtimes.common import default_skills
-from dispatcher.runtimes.opencode import INHERITED, RUNTIME, files, plugin
+from dispatcher.runtimes.opencode import INHERITED, RUNTIME, files, permissions, plugin
 from dispatcher.runtimes.opencode.files import CONFIG_FILE_VARIABLE, CONFIG_TEXT_VARIABLE
+from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
 from dispatcher.runtimes.values import Command, Launch
 from dispatcher.system.json_files import JsonObject
@@ -41,6 +42,9 @@ class OpencodeLauncher(Launcher):
             return Command(_arguments(launch), _prepare_plugin(launch))
         config = _add_to_config(launch.pane_dir, plugins=[])
         return Command(_arguments(launch), {config.name: config.value})
+
+    def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
+        return permissions.in_effect(args, checkout)
 
 
 def _runs_plugins(launch: Launch) -> bool:

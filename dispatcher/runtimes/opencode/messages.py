@@ -81,6 +81,9 @@ class Times:
 @dataclass
 class ErrorData:
     message: str = ""
+    statusCode: int | None = None
+    isRetryable: bool = False
+    responseBody: str | None = None
 
 
 @dataclass

@@ -16,7 +16,7 @@ from dispatcher.runtimes.opencode import files, plugin
 from dispatcher.runtimes.opencode.files import Definition
 from dispatcher.runtimes.values import Agent
 from dispatcher.system import processes
-from dispatcher.system.json_files import JsonObject
+from dispatcher.system.json_files import JsonObject, parse_commented
 
 _BUILT_IN_COMMANDS = ("init", "review")
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "compaction")
@@ -41,6 +41,11 @@ def set_up_of(agent: Agent | None) -> SetUp:
     if report := plugin.report(agent):
         return _Reported(report)
     return _OnDisk(processes.environment(agent.pid), processes.folder(agent.pid) or Path.cwd())
+
+
+def configs_in(folder: Path) -> list[JsonObject]:
+    """Return the configs of an opencode that we launch in a folder. A later one overrides an earlier one."""
+    return [config for config in reversed(_OnDisk(os.environ, folder).configs) if config]
 
 
 @dataclass
@@ -72,7 +77,7 @@ class _OnDisk(SetUp):
         return None
 
     def knows_every_command(self) -> bool:
-        for config in self._configs:
+        for config in self.configs:
             if config is None or any(config.get(key) for key in _KEYS_THAT_ADD_COMMANDS):
                 return False
         return not any(list(folder.glob("plugin*/*")) for folder in self._config_folders())
@@ -109,13 +114,13 @@ class _OnDisk(SetUp):
             yield Path(chosen)
 
     @cached_property
-    def _configs(self) -> list[JsonObject | None]:
+    def configs(self) -> list[JsonObject | None]:
         """Each config, with None for one that we cannot parse."""
         texts = [self.env.get(files.CONFIG_TEXT_VARIABLE, "")]
         for path in self._config_files():
             with contextlib.suppress(OSError):
                 texts.append(path.read_text(errors="replace"))
-        return [files.parse_config(text) for text in texts if text.strip()]
+        return [parse_commented(text) for text in texts if text.strip()]
 
     def _commands(self) -> Iterator[Definition]:
         for name in self.added_commands:
@@ -131,7 +136,7 @@ class _OnDisk(SetUp):
             for path in root.glob("**/*.md"):
                 name = path.relative_to(root).with_suffix("")
                 yield files.read_definition(path, str(name))
-        for config in filter(None, self._configs):
+        for config in filter(None, self.configs):
             with contextlib.suppress(AttributeError):  # The user's config may have any shape.
                 for key, fields in config.get(kind, {}).items():
                     yield Definition(key, str(fields.get("template")))

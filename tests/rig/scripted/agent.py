@@ -99,7 +99,9 @@ class Agent:
             reply = self._work()
         except ModelFailed as failure:
             self.session.set_status("idle")
-            self.session.add_message("assistant", _text(str(failure)), isApiErrorMessage=True)
+            self.session.add_message(
+                "assistant", _text(str(failure)), isApiErrorMessage=True, **failure.fields
+            )
         except Escaped:
             self._interrupt(draft)
         else:

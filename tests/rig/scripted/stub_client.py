@@ -6,7 +6,18 @@ import socket
 
 
 class ModelFailed(Exception):
-    pass
+    def __init__(self, message, status=None):
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def fields(self):
+        """What Claude Code records of such a failure, beside its text."""
+        if self.status is None:
+            return {"error": "unknown"}
+        kinds = {401: "authentication_failed", 429: "rate_limit"}
+        kind = "server_error" if self.status >= 500 else kinds.get(self.status, "unknown")
+        return {"error": kind, "apiErrorStatus": self.status}
 
 
 def ask_model(terminal, body):
@@ -20,7 +31,7 @@ def ask_model(terminal, body):
         head, _, reply = terminal.read_all(connection.fileno()).partition("\r\n\r\n")
     status = head.split()[1]
     if status != "200":
-        raise ModelFailed(f"API Error: {status} {reply}")
+        raise ModelFailed(f"API Error: {status} {reply}", int(status))
     lines = [line for line in reply.split("\n") if line.startswith("data: ")]
     return _blocks(json.loads(line.removeprefix("data: ")) for line in lines)
 

@@ -5,6 +5,7 @@ from unittest.mock import ANY
 
 import pytest
 
+from dispatcher.model.api_errors import ApiError
 from dispatcher.model.record_entries import Ended, Paused, Reply
 from dispatcher.model.states import State
 from dispatcher.runtimes.values import Doing
@@ -41,7 +42,7 @@ def test_a_limit_that_the_agent_waits_for_is_a_pause(files, records):
 
 def test_a_limit_that_the_agent_does_not_wait_for_fails_the_turn_once(files):
     files.append([error()])
-    assert files.read() == [Ended(State.FAILED, MESSAGE)]
+    assert files.read() == [Ended(State.FAILED, MESSAGE, api_error=ApiError.USAGE_LIMIT)]
     assert files.read() == []
 
 
@@ -54,15 +55,15 @@ def test_a_look_between_the_error_and_its_notice_decides_nothing(files):
 
 
 @pytest.mark.parametrize(
-    ("text", "state"),
+    ("text", "state", "api_error"),
     [
-        ("Automatic continue cancelled · /rate-limit-options to wait again", State.INTERRUPTED),
-        ("Automatic continue stopped after repeated usage limit hits", State.FAILED),
+        ("Automatic continue cancelled · /rate-limit-options to wait again", State.INTERRUPTED, None),
+        ("Automatic continue stopped after repeated usage limit hits", State.FAILED, ApiError.USAGE_LIMIT),
     ],
 )
-def test_a_wait_that_is_given_up_ends_the_turn(files, text, state):
+def test_a_wait_that_is_given_up_ends_the_turn(files, text, state, api_error):
     files.append([error(), WAITS, notice(text)])
-    assert files.read() == [Paused(LIFTS_AT), Ended(state, ANY)]
+    assert files.read() == [Paused(LIFTS_AT), Ended(state, ANY, api_error=api_error)]
 
 
 def test_going_on_after_a_limit_is_work_of_the_same_turn(files):

@@ -6,8 +6,8 @@ import tomllib
 import pytest
 
 from dispatcher.runtimes.codex.launch import LAUNCHER
-from dispatcher.runtimes.codex.options import values_of
 from dispatcher.runtimes.codex.settings import in_arguments
+from dispatcher.runtimes.options import values_of
 from dispatcher.runtimes.values import Launch
 
 
@@ -40,7 +40,7 @@ def command(worktree, *args):
 )
 def test_the_caution_follows_the_sandbox_that_is_in_effect(tmp_path, configured, args, is_cautioned):
     (tmp_path / ".codex/config.toml").write_text(configured)
-    assert bool(LAUNCHER.cautions(args, allow_commits=False, in_main_checkout=False)) is is_cautioned
+    assert bool(LAUNCHER.sandbox_obstacle(args, allow_commits=False, in_main_checkout=False)) is is_cautioned
 
 
 def test_the_fence_follows_the_roles_hook_and_alone_is_trusted(worktree):
@@ -107,7 +107,7 @@ def test_the_main_checkouts_git_folder_is_never_opened(worktree, linked):
 
 def test_a_read_only_sandbox_stays_so_and_draws_a_caution(linked):
     assert opened(arguments_for_commits(linked, "-s", "read-only")) == []
-    (caution,) = LAUNCHER.cautions(["-s", "read-only"], allow_commits=True, in_main_checkout=False)
+    caution = LAUNCHER.sandbox_obstacle(["-s", "read-only"], allow_commits=True, in_main_checkout=False)
     assert "read-only" in caution
 
 

@@ -1,4 +1,4 @@
-"""Reading Codex's command line."""
+"""Reading an agent CLI's command line."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
