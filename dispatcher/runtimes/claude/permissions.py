@@ -15,9 +15,11 @@ from dispatcher.runtimes.permissions import COMMIT, Decision, Permissions, in_ro
 from dispatcher.store import codec
 from dispatcher.system.json_files import JsonObject, read_object
 
-_EVERY_FILE = ("Edit", "Edit(*)", "Edit(**)", "Edit(/**)", "Edit(./**)", "Edit(//**)", "Edit(**/*)")
+# With a path, `Edit` covers each tool that changes files. Alone, it names one of the two.
+_EDIT_TOOLS = ("Edit", "Write")
+_EVERY_FILE = ("Edit(**)", "Edit(/**)", "Edit(./**)", "Edit(//**)", "Edit(**/*)")
 _RULE = r"[^\s,(]+(?:\([^)]*\))?"
-_ALLOW_BOTH = "add `Edit` and `Bash` to `permissions.allow` in its settings.json"
+_ALLOW_BOTH = "add `Edit`, `Write` and `Bash` to `permissions.allow` in its settings.json"
 
 
 @dataclass
@@ -40,8 +42,9 @@ def in_effect(args: Sequence[str], of_role: JsonObject, checkout: Path) -> Permi
     # These rules hold in every mode.
     for decision, listed in ((Decision.DENY, rules.deny), (Decision.ASK, rules.ask)):
         where = f"`permissions.{decision}` in its settings.json, or out of the role's `args`"
-        if rule := _rule_for_edits(listed):
-            return Permissions(edit=decision, remedy=f"take `{rule}` out of {where}")
+        # One tool that is denied leaves the other. One that asks is enough to stop the agent.
+        if covering := _rules_for_edits(listed, needs_both_tools=decision is Decision.DENY):
+            return Permissions(edit=decision, remedy=f"take `{'` and `'.join(covering)}` out of {where}")
         if rule := _rule_for_commits(listed):
             return Permissions(commit=decision, remedy=f"take `{rule}` out of {where}")
 
@@ -52,7 +55,7 @@ def in_effect(args: Sequence[str], of_role: JsonObject, checkout: Path) -> Permi
     if mode == "plan":
         return Permissions(edit=Decision.DENY, remedy=f"take it out of plan mode: {use_auto}")
     otherwise = Decision.DENY if mode == "dontAsk" else Decision.ASK
-    may_edit = mode == "acceptEdits" or _rule_for_edits(rules.allow)
+    may_edit = mode == "acceptEdits" or _rules_for_edits(rules.allow, needs_both_tools=True)
     return Permissions(
         edit=Decision.ALLOW if may_edit else otherwise,
         commit=Decision.ALLOW if _rule_for_commits(rules.allow) else otherwise,
@@ -109,8 +112,14 @@ def _rules_in(args: Sequence[str], *spellings: str) -> list[str]:
     return re.findall(_RULE, " ".join(words))
 
 
-def _rule_for_edits(rules: Sequence[str]) -> str | None:
-    return next((rule for rule in rules if rule in _EVERY_FILE), None)
+def _rules_for_edits(rules: Sequence[str], needs_both_tools: bool) -> list[str]:
+    """Return the rules that cover an edit of any file."""
+    if by_path := [rule for rule in rules if rule in _EVERY_FILE]:
+        return by_path
+    tools = [tool for tool in _EDIT_TOOLS if tool in rules]
+    if needs_both_tools and len(tools) < len(_EDIT_TOOLS):
+        return []
+    return tools
 
 
 def _rule_for_commits(rules: Sequence[str]) -> str | None:
