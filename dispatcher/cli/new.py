@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from dispatcher.brief.schema import json_schema
-from dispatcher.cli.output import Json, print_json, say_err, say_out
+from dispatcher.cli.output import Json, print_json, say_err, say_out, say_warnings
 from dispatcher.commands.new import Draft, new_brief, save
 from dispatcher.project import Project
 
 _TICKET_HELP = (
-    "A key such as T-1, a Markdown file, or - for `gh issue view N --json number,title,body` on stdin."
+    "A key such as T-1, a Markdown file or a folder of them, or a tracker's JSON. - is stdin, "
+    "as for `gh issue list --json number,title,body`."
 )
 
 
@@ -46,6 +47,9 @@ def command(
     angle: Annotated[str | None, typer.Option(help="A researcher's part of the question.")] = None,
     output_path: Annotated[str | None, typer.Option(help="A file that the agent must write.")] = None,
     dispatch_id: Annotated[str | None, typer.Option("--id", help="By default <role>-<ticket>.")] = None,
+    assume_closed: Annotated[
+        bool, typer.Option("--assume-closed", help="Take a blocker that is not in the input as closed.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write a new file instead of printing.")
     ] = None,
@@ -54,7 +58,7 @@ def command(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Start a typed brief. What you do not give is left as <set-me>."""
+    """Start a typed brief, or a backlog from many tickets. What you do not give is left as <set-me>."""
     if schema:
         say_out(json.dumps(json_schema(Project.load()), indent=2))
         return
@@ -75,7 +79,7 @@ def command(
         "dispatch_id": dispatch_id,
     }
     default_role = "reviewer" if review_of else "builder"
-    draft = new_brief(role or default_role, source, given, review_of)
+    draft = new_brief(role or default_role, source, given, review_of, assume_closed)
     if out:
         save(draft, out)
     _show(draft, out, as_json)
@@ -83,10 +87,12 @@ def command(
 
 def _show(draft: Draft, out: Path | None, as_json: bool) -> None:
     file = str(out) if out else None
+    say_warnings(draft.warnings)
     if as_json:
-        print_json({"text": draft.text, "file": file, "unfilled": draft.unfilled})
+        print_json({"text": draft.text, "file": file, "unfilled": draft.unfilled, "warnings": draft.warnings})
     elif file:
-        next_step = f"run `dispatch-ticket send {shlex.quote(file)}`"
+        verb = "run" if draft.is_backlog else "send"
+        next_step = f"run `dispatch-ticket {verb} {shlex.quote(file)}`"
         if draft.unfilled:
             next_step = f"fill in {', '.join(draft.unfilled)}, then {next_step}"
         say_out(file)

@@ -1,25 +1,25 @@
-"""Start a typed brief: what is known filled in, and a placeholder for each thing that is not."""
+"""Start a typed brief or a backlog: what is known filled in, and a placeholder for each thing that is not."""
 
+import dataclasses
 import os
-import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
-
-import yaml
 
 from dispatcher.brief.derive import DERIVED, current_branch, slug
 from dispatcher.brief.fields import Field, Fields, Kind, distinct_fields, known_fields
-from dispatcher.brief.text import normalise, spell_out
 from dispatcher.model.errors import BadInput
 from dispatcher.project import Project, Role
 from dispatcher.reading.names import fold, hint, quoted
 from dispatcher.system.git import git_maybe
-from dispatcher.tickets.read import read_ticket
+from dispatcher.tickets import yaml_text
+from dispatcher.tickets.order import put_in_order
+from dispatcher.tickets.read import JSON_SUFFIXES, MARKDOWN_SUFFIXES, read_tickets
+from dispatcher.tickets.ticket import Status, Ticket, Tickets
+from dispatcher.tickets.yaml_text import indented
 
 PLACEHOLDER = "<set-me>"
-_NEEDS_ESCAPING = re.compile("[\u2028\u2029\ufffe\uffff]")
+_OF_ONE_BRIEF = ("ticket", "spec", "dispatch_id", "output_path")
+_FILE_ENDINGS = (*MARKDOWN_SUFFIXES, *JSON_SUFFIXES, ".txt", "/")
 _RESEARCH_BUDGET = {
     "tool_quota": "40",
     "write_budget": "2",
@@ -27,29 +27,80 @@ _RESEARCH_BUDGET = {
 }
 
 
-class Draft(NamedTuple):
+@dataclasses.dataclass
+class Draft:
     text: str
     unfilled: list[str]  # the keys that hold a placeholder
+    warnings: list[str] = dataclasses.field(default_factory=list)
+    is_backlog: bool = False
 
 
 def new_brief(
-    role_name: str, ticket: str | None, given: Mapping[str, object], review_of: str | None = None
+    role_name: str,
+    ticket: str | None,
+    given: Mapping[str, object],
+    review_of: str | None = None,
+    assume_closed: bool = False,
 ) -> Draft:
-    """Draft a typed brief for a role.
+    """Draft a typed brief for a role, or a backlog if there is a list of tickets.
 
-    `ticket` is a key, a file or `-`. `review_of` is the id of a dispatch to review. What is `given`, by
-    typed key, wins over both.
+    `ticket` is a key, a file, a folder or `-`. `review_of` is the id of a dispatch to review. What is
+    `given`, by typed key, wins over both. In a backlog it is the defaults.
     """
     project = Project.load()
     role = project.roles.get(role_name.lower())
     if not role:
         raise BadInput(f"there is no role {quoted(role_name)}{hint(role_name, project.roles)}")
+    given = _filled(given)
     values: dict[str, object] = {"role": role.name}
     if review_of:
         values |= _from_dispatch(review_of, role, project)
-    values |= _from_ticket(ticket)
-    values |= _filled(given)
+    if not ticket or not _names_a_file(ticket):
+        return _one_brief(values | _filled({"ticket": ticket}) | given, role, project)
 
+    found = read_tickets(ticket)
+    if found.is_list:
+        return _backlog(found, given, role, project, assume_closed)
+    (only,) = found.tickets
+    blockers = [link.name for link in only.waits_for if not link.is_closed and not assume_closed]
+    values |= _from_ticket(only, list(dict.fromkeys(blockers)), role)
+    draft = _one_brief(values | given, role, project)
+    draft.warnings = found.warnings + _warnings_of(only)
+    if only.status is Status.CLOSED:
+        draft.warnings.append(f"the ticket in {found.name} is closed")
+    return draft
+
+
+def _backlog(
+    found: Tickets, given: Mapping[str, object], role: Role, project: Project, assume_closed: bool
+) -> Draft:
+    """Draft a fleet file, with a brief for each ticket that can be built."""
+    if role.detached or not role.claims_ticket:
+        raise BadInput(f"{found.name} is a list of tickets, and a {role.name} builds none; give one ticket")
+    for key in _OF_ONE_BRIEF:
+        if key in given:
+            raise BadInput(f"{found.name} is a list of tickets, which cannot share one `{key}`; leave it out")
+    order = put_in_order(found.tickets, assume_closed)
+    if not order.entries:
+        raise BadInput(f"{found.name} has no ticket to build: {order.warnings[0]}")
+
+    known = known_fields(project.field_names())
+    briefs = [_from_ticket(entry.ticket, entry.after, role) for entry in order.entries]
+    shared = {"role": role.name, **_default_base(role, project), **given}
+    required = _required_keys(role, str(given.get("genre", role.genre)).lower(), known, project)
+    lacking = {key for key in required if any(key not in brief for brief in briefs)}
+    defaults = _draft(known, shared, lacking)
+
+    parts = ["defaults:", indented(defaults.text.removesuffix("\n")), "briefs:"]
+    for brief in briefs:
+        parts.append(indented(_draft(known, brief, set()).text, first="- "))
+    warnings = found.warnings + order.warnings
+    for kept in order.entries:
+        warnings += _warnings_of(kept.ticket)
+    return Draft("\n".join(parts), defaults.unfilled, warnings, is_backlog=True)
+
+
+def _one_brief(values: dict[str, object], role: Role, project: Project) -> Draft:
     known = known_fields(project.field_names())
     genre = str(values.get("genre", role.genre)).lower()
     wanted = _required_keys(role, genre, known, project)
@@ -80,7 +131,7 @@ def _draft(known: Fields, values: Mapping[str, object], wanted: set[str]) -> Dra
     unfilled = []
     for field in sorted(distinct_fields(known), key=_position):
         if field.key in values:
-            entries.append(_entry(field.key, values[field.key]))
+            entries.append(yaml_text.entry(field.key, values[field.key]))
         elif field.key in wanted:
             entries.append(_placeholder(field))
             unfilled.append(field.key)
@@ -118,21 +169,26 @@ def _from_dispatch(dispatch_id: str, role: Role, project: Project) -> dict[str, 
     return _filled(review_fields(project, dispatch_id))
 
 
-def _from_ticket(ticket: str | None) -> dict[str, object]:
-    """Return the ticket's key, and its text as the spec if it is a file."""
-    if not ticket:
-        return {}
-    if not _names_a_file(ticket):
-        return {"ticket": ticket}
-    from_file = read_ticket(ticket)
-    return _filled({"ticket": from_file.key, "spec": from_file.text})
+def _from_ticket(ticket: Ticket, after: list[str], role: Role) -> dict[str, object]:
+    values: dict[str, object] = {"ticket": ticket.key, "spec": ticket.text, "owner_intent": ticket.intent}
+    # To shape or to review a ticket is not to build it.
+    if role.claims_ticket and not role.detached:
+        values |= {"closes": ticket.closes, "after": after, "footprint": ticket.footprint}
+    return _filled(values)
+
+
+def _warnings_of(ticket: Ticket) -> list[str]:
+    return [f"{ticket.key or ticket.place}: {warning}" for warning in ticket.warnings]
 
 
 def _names_a_file(ticket: str) -> bool:
     if ticket == "-" or os.path.isfile(ticket):
         return True
+    if os.path.isdir(ticket):
+        # `new T-1` is a key, even beside a folder of that name.
+        return "/" in ticket or ticket.startswith(".") or not any(map(str.isdigit, ticket))
     # A mistyped path is to be an error, and not a ticket's key.
-    return ticket.startswith((".", "/", "~")) or ticket.endswith((".md", ".json", ".txt"))
+    return ticket.startswith((".", "/", "~")) or ticket.endswith(_FILE_ENDINGS)
 
 
 def _default_base(role: Role, project: Project) -> dict[str, object]:
@@ -157,26 +213,3 @@ def _placeholder(field: Field) -> str:
     is_list = field.kind in (Kind.PATHS, Kind.POINTS)
     value = f"[{PLACEHOLDER}]" if is_list else PLACEHOLDER
     return f"{field.key}: {value}  # {field.about}"
-
-
-def _entry(key: str, value: object) -> str:
-    """Write a key and its value as YAML that is easy to edit."""
-    if isinstance(value, list | tuple):
-        return _dump({key: [spell_out(str(item)) for item in value]})
-    text = spell_out(normalise(str(value)))
-    if "\n" in text and not _NEEDS_ESCAPING.search(text):
-        return _literal_block(key, text)
-    if text.isascii() and text.isdigit():
-        return f"{key}: {text}"
-    return _dump({key: text})
-
-
-def _literal_block(key: str, text: str) -> str:
-    """Write text below a `|`. PyYAML would squeeze it into one quoted line if it held a tab."""
-    header = "|2" if text[0].isspace() else "|"
-    lines = [f"  {line}" if line else "" for line in text.split("\n")]
-    return "\n".join([f"{key}: {header}", *lines])
-
-
-def _dump(entry: Mapping[str, object]) -> str:
-    return yaml.safe_dump(entry, allow_unicode=True, width=sys.maxsize).rstrip("\n")

@@ -1,5 +1,6 @@
 """Files to text."""
 
+import codecs
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def name_of(path: str | Path) -> str:
     return STDIN if str(path) == "-" else str(path)
 
 
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path, or_utf_16: bool = False) -> str:
     """Return the UTF-8 text of a file (`-` is stdin), with its BOM and line endings as they are."""
     name = name_of(path)
     try:
@@ -25,8 +26,9 @@ def read_text(path: str | Path) -> str:
         raise BadInput(f"cannot read {name[:300]}: {reason}; name a readable file") from None
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"{name} is too large (over {MAX_FILE_BYTES:,} bytes); move the bulk to its own file")
+    is_utf_16 = or_utf_16 and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode()
+        return data.decode("utf-16" if is_utf_16 else "utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{name}:{line}: this is not UTF-8 text; save the file as UTF-8") from None

@@ -24,7 +24,10 @@ def check(brief: Compiled, facts: Facts) -> Iterator[Finding]:
             continue
         if key == "branch" and _needs_no_branch(brief):
             continue
-        yield from absent(brief, ID, key, f"{asker} requires it")
+        wanted = f"{asker} requires it"
+        if key == "footprint":
+            wanted += "; `**` allows every file, and runs alone"
+        yield from absent(brief, ID, key, wanted)
 
 
 def _required_keys(brief: Compiled, project: Project) -> dict[str, str]:
