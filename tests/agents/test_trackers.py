@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 import yaml
+from rig.agents import SCRIPTED
 from rig.agents.base import AGENT_BIN
 from rig.kills import killed_at
-from rig.model import Hold, Shell
+from rig.model import Hold, Shell, Write
 from rig.pages import blocks, page
 from rig.world import World, until
 
@@ -19,7 +20,7 @@ CHECKS = {"tests": {"run": "true", "at": "land"}}
 
 @pytest.fixture
 def world():
-    with World("scripted") as world:
+    with World(SCRIPTED) as world:
         world.role("builder", delivers="commits")
         for program in ("jq", "node"):
             assert shutil.which(program), f"{program} is not installed"
@@ -52,10 +53,10 @@ def commit(name):
     return Shell(f"echo 1 > {name} && git add -A && git commit -qm Build")
 
 
-def send_task(world, number, *steps):
+def send_task(world, number, *last_steps):
     file = f"src/{number}.py"
     brief = world.root / f"{number}.yaml"
-    world.model.script(*steps, commit(file), when=f"Ticket: TASK-{number}\n")
+    world.model.script(commit(file), *last_steps, when=f"Ticket: TASK-{number}\n")
     world.run("new", task_file(world, number), "--intent", "Sell.", "--footprint", file, "-o", brief)
     return world.json("send", brief)["id"]
 
@@ -64,8 +65,9 @@ def test_a_landing_marks_its_task_done_and_that_edit_stops_nobody(world):
     keep_tasks(world, "Cart", "Pay")
     hold = Hold()
     first = send_task(world, 1)
-    second = send_task(world, 2, Shell("ls"), hold)
+    second = send_task(world, 2, hold)
     world.run("wait", first)
+    until(hold.reached.is_set)
     assert not is_done(world, 1)
     world.run("land", first)
     until(lambda: is_done(world, 1))
@@ -101,10 +103,11 @@ def test_a_github_issue_may_change_every_file_and_is_closed_when_it_lands(world)
     gh = f"#!/bin/sh\necho \"$*\" >> {calls}\necho '{issues}'\n"
     world.write(world.bin / "gh", gh).chmod(0o755)
     world.config(checks=CHECKS, notify=FOR_GH)
-    world.model.script(Shell("mkdir -p .ci/deep && echo 1 > .ci/deep/.env.sample"), commit("README.md"))
+    world.model.script(Write(world.trees / "builder-12/.ci/deep/new.txt"), commit("README.md"))
     world.sh("sh", "-ec", *blocks(PAGE, "sh"))
     world.run("fleet", "backlog.yaml")
     world.run("wait", "builder-12")
     world.run("land", "builder-12")
+    assert (world.repo / ".ci/deep/new.txt").exists()
     assert "Closes #12" in world.git("log", "-1", "--format=%B")
     until(lambda: calls.read_text().splitlines()[1:] == ["issue close -- 12"])

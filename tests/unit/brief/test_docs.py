@@ -161,6 +161,7 @@ def test_no_example_goes_unrun(path):
         "pull-requests.md": {"sh"},
         "python.md": {"python"},
         "runtimes.md": {"markdown"},
+        "tickets.md": {"sh", "yaml"},
     }
     languages = set(re.findall(r"^ *```(\w+)", path.read_text(), re.M))
     assert languages - {"console"} == run.get(path.name, set())

@@ -156,7 +156,7 @@ def test_a_folder_of_markdown_is_a_backlog(checkout, encoding):
     files = {
         "task-1 - Old.md": "---\nid: TASK-1\ntitle: Old\nstatus: Done\n---\n",
         "task-2 - Cart.md": "---\nid: TASK-2\ntitle: Mend #4 too\nparent_task_id: TASK-10\n---\n",
-        "task-10 - Pay.md": "---\nid: TASK-10\ndependencies:\n  - task-1\n  - task-2\nrisk: RISK\n---\nBODY\n",
+        "task-10 - Pay.md": "---\nid: TASK-10\ndependencies:\n  - task-1\n  - task-2\nrisk: RISK\n---\nPay.",
         "picture.png": "",
     }
     for name, text in files.items():
