@@ -19,11 +19,14 @@ if TYPE_CHECKING:
     from dispatcher.commands.render import render_brief as render_brief
     from dispatcher.commands.resubmit import resubmit as resubmit
     from dispatcher.commands.resume import resume as resume
+    from dispatcher.commands.run import run as run
     from dispatcher.commands.say import say as say
     from dispatcher.commands.send import send as send
     from dispatcher.commands.status import status as status
     from dispatcher.commands.status import status_all as status_all
     from dispatcher.commands.wait import wait as wait
+    from dispatcher.model.backlog import Outcome as Outcome
+    from dispatcher.model.backlog import TicketResult as TicketResult
     from dispatcher.model.dispatch import Dispatch as Dispatch
     from dispatcher.model.errors import BadInput as BadInput
     from dispatcher.model.errors import DispatchError as DispatchError
@@ -50,6 +53,9 @@ else:
         "render_brief": "commands.render",
         "resubmit": "commands.resubmit",
         "resume": "commands.resume",
+        "run": "commands.run",
+        "Outcome": "model.backlog",
+        "TicketResult": "model.backlog",
         "say": "commands.say",
         "send": "commands.send",
         "status": "commands.status",

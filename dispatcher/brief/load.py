@@ -77,6 +77,11 @@ def as_source(brief: "Brief | Source | str | Path") -> Source:
     return _typed_source(type(brief).__name__, _as_node(given))
 
 
+def source_of_values(name: str, values: Mapping[str, object]) -> Source:
+    """Return the source of a typed brief with these keys. Those with no value are left out."""
+    return _typed_source(name, _as_node({key: value for key, value in values.items() if value}))
+
+
 def _as_node(value: object) -> Node:
     """Turn a Python value into the tree that its YAML would give."""
     if isinstance(value, Mapping):

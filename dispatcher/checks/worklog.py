@@ -182,6 +182,11 @@ class WorkLog:
         end = self._end(turn)
         return end is None or end.snapshot != self.start(turn).snapshot
 
+    def last_head(self, turn: Turn) -> str | None:
+        """Return the commit at which the turn's end left the worktree, if that was seen."""
+        end = self._last_end(turn)
+        return end.snapshot.head if end else None
+
     def note_made_by_checks(self, turn: Turn, unsaved_before: list[str]) -> None:
         """Note the untracked files that checks wrote. Like those of `setup`, they can be made again."""
         status = status_if_readable(self._worktree)

@@ -22,6 +22,7 @@ VERBS = (
     "lint",
     "render",
     "send",
+    "run",
     "fleet",
     "wait",
     "status",
@@ -114,5 +115,6 @@ def _root(
 ) -> None:
     """Hand tickets to coding agents in tmux: checked, delivered once, watched.
 
-    Start with `new`, then `send`, `wait` and `close`. `demo` shows it all, with no account.
+    Start with `new`, then `send`, `wait` and `land`, or `run` for a whole backlog.
+    `demo` shows it all, with no account.
     """

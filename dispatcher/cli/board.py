@@ -21,6 +21,8 @@ _STYLES = {
     "done": "green",
     "working": "cyan",
     "checking": "cyan",
+    "landed": "green",
+    "needs-you": "bold red",
     "parked": "yellow",
     "blocked": "bold yellow",
     "stalled": "bold yellow",
@@ -52,7 +54,7 @@ def _draw_each(looks: Iterator[list[Dispatch]]) -> None:
     with Live(auto_refresh=False, screen=True) as live:
         while True:
             if found:
-                live.update(_table(dispatches.HEADINGS, dispatches.rows(found)), refresh=True)
+                live.update(live_table(dispatches.HEADINGS, dispatches.rows(found)), refresh=True)
             else:
                 live.update(Text(dispatches.NOTHING_LIVE), refresh=True)
             found = next(looks)
@@ -76,7 +78,7 @@ def progress(ids: Sequence[str]) -> Iterator[Callable[[Dispatch], None]]:
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
 
         def draw() -> None:
-            live.update(_table(("ID", "STATE", "NOTES"), list(rows.values())), refresh=True)
+            live.update(live_table(("ID", "STATE", "NOTES"), list(rows.values())), refresh=True)
 
         def tell(dispatch: Dispatch) -> None:
             with drawing:
@@ -87,7 +89,7 @@ def progress(ids: Sequence[str]) -> Iterator[Callable[[Dispatch], None]]:
         yield tell
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+def live_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     """Return a table whose STATE is coloured, and whose last column gives way in a narrow terminal."""
     table = Table(box=None, pad_edge=False, expand=True)
     for heading in headings[:-1]:

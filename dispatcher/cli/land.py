@@ -18,9 +18,7 @@ def command(
     onto: Annotated[
         str | None, typer.Option(metavar="BRANCH", help="A local branch, in place of Base.")
     ] = None,
-    unchecked: Annotated[
-        bool, typer.Option("--unchecked", help="Land although the project has no check. This is logged.")
-    ] = False,
+    unchecked: options.Unchecked = False,
     pr: Annotated[
         bool, typer.Option("--pr", help="Push the branch and open a pull request instead.")
     ] = False,

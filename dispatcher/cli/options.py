@@ -41,6 +41,9 @@ WhenReady = Annotated[float, seconds("Hold the text for up to this long, until t
 Restart = Annotated[
     bool, typer.Option("--restart", help="If the branch exists, save it and start again from Base.")
 ]
+Unchecked = Annotated[
+    bool, typer.Option("--unchecked", help="Land although the project has no check. This is logged.")
+]
 Runtime = Annotated[str | None, typer.Option(metavar="R", help="The agent CLI, in place of the role's.")]
 Socket = Annotated[str | None, typer.Option(metavar="PATH", help="The tmux server's socket.")]
 # Taken everywhere, so that a script can pass the same options to each command.

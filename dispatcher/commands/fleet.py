@@ -98,6 +98,10 @@ class Fleet:
     def _plan(self, context: Context, briefs: list[Compiled], options: Options) -> list[Plan]:
         plans = plan_together(context, self.project, briefs, options)
         findings = [finding for planned in plans for finding in planned.findings]
+        for brief in briefs:
+            if brief.typed and brief.after:
+                message = "a fleet starts all at once; `dispatch-ticket run` keeps to `after`"
+                findings.append(brief.finding("after", message, "after"))
         if findings:
             audit.record(context.repo, "refusal", None, error="fleet", findings=[str(f) for f in findings])
             warnings = [warning for planned in plans for warning in planned.warnings]

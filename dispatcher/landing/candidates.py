@@ -12,6 +12,7 @@ from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
 from dispatcher.store import markers
 from dispatcher.store.landings import Landing
+from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git_maybe
 from dispatcher.turns.recorder import TurnRecorder
@@ -69,9 +70,16 @@ def is_ready(recorder: TurnRecorder) -> bool:
     verdict = current_turn(recorder).progress.verdict
     if not verdict or verdict.state is not State.DONE:
         return False
-    return (
-        marker.delivers is Delivers.COMMITS or branch_tip(recorder.repo, marker.branch) != marker.start_commit
-    )
+    return has_work_to_land(recorder.repo, marker)
+
+
+def has_work_to_land(repo: Repo, marker: Marker) -> bool:
+    """Whether a dispatch that is done owed commits, or has made some all the same."""
+    if not marker.branch:
+        return False
+    if marker.delivers is Delivers.COMMITS:
+        return True
+    return branch_tip(repo, marker.branch) not in (None, marker.start_commit)
 
 
 def of_live(recorder: TurnRecorder, onto: str | None) -> Candidate:
@@ -120,12 +128,20 @@ class _Closed:
     closed_later: list[Marker]  # Newest first.
 
 
+def sent_turn(ledger: Ledger, marker: Marker) -> Turn | None:
+    """Return a closed dispatch's last turn, or None if its `send` was rolled back."""
+    turn = ledger.turns.latest(marker.token)
+    if not turn or (turn.number == 1 and turn.progress.unknown_command):
+        return None
+    return turn
+
+
 def _last_sent(context: Context, dispatch_id: str) -> _Closed:
     """Return the last closed dispatch with this id. A `send` that was rolled back does not count."""
     later: list[Marker] = []
     for marker in context.ledger.closed.newest_first():
-        turn = context.ledger.turns.latest(marker.token)
-        if not turn or (turn.number == 1 and turn.progress.unknown_command):
+        turn = sent_turn(context.ledger, marker)
+        if not turn:
             continue
         if marker.id == dispatch_id:
             return _Closed(marker, turn, later)

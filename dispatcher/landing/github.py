@@ -59,6 +59,7 @@ class PullRequest:
     base: Side
     body: str | None = None
     merged_at: str | None = None
+    merge_commit_sha: str | None = None
 
     @property
     def is_open(self) -> bool:

@@ -42,6 +42,15 @@ class Remote:
             only_objects = ("--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune")
             self._ask("fetch", *only_objects, "--no-recurse-submodules", "--", self._source, LOCAL + branch)
 
+    def fetch_into(self, branch: str, tracking_ref: str) -> None:
+        """Bring one remote-tracking branch up to date, and no other ref."""
+        if branch not in self.tips:
+            raise Refused(
+                f"{self.name} has no branch {branch} for pull requests; push that, or leave out --pr"
+            )
+        only_that = ("--no-write-fetch-head", "--no-tags", "--no-prune", "--no-recurse-submodules")
+        self._ask("fetch", *only_that, "--", self._source, f"+{LOCAL}{branch}:{tracking_ref}")
+
     def push(self, commit: str, branch: str) -> None:
         """Put one branch at a commit, unless it has moved since `tips` was read. Nothing else is pushed."""
         ref = LOCAL + branch
@@ -87,6 +96,11 @@ def of_target(checkout: Path, target: str, pushed_to: Remote) -> Remote:
     name = _first_remote(checkout, f"branch.{target}.remote") or pushed_to.name
     remote = Remote(checkout, name, _fetch_url(checkout, name))
     return pushed_to if remote == pushed_to else remote
+
+
+def upstream_of(checkout: Path, target: str) -> Remote:
+    """Return the remote that takes the pull requests for a target."""
+    return of_target(checkout, target, to_push_to(checkout, target, target))
 
 
 def _first_remote(checkout: Path, *keys: str) -> str | None:

@@ -15,7 +15,9 @@ from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import DispatchError
 from dispatcher.project import Project
 from dispatcher.store import marker_files, markers
+from dispatcher.store.landings import Landing
 from dispatcher.store.locks import is_locked, lock_path
+from dispatcher.store.markers import Marker
 from dispatcher.system.files import first_free
 from dispatcher.turns.recorder import Closed
 from dispatcher.workspace.worktrees import branch_tip
@@ -54,6 +56,20 @@ def check_commit(context: Context, project: Project, commit: str, options: Optio
     """Run on a commit the checks that `land` would, until one fails."""
     with _only_land(context, options):
         return _worktree(context, project, options).check(commit, must_pass=[])
+
+
+def note_merged(context: Context, marker: Marker, tip: str, target: str, commit: str) -> Dispatch:
+    """Record that people have merged a dispatch's pull request as `commit`, and close the dispatch."""
+    with contextlib.ExitStack() as held:
+        is_live = marker.token in [live.token for live in markers.live(context.repo)]
+        recorder = held.enter_context(context.hold(marker.id)) if is_live else None
+        turn = context.ledger.turns.latest(marker.token)
+        assert turn and marker.branch
+        candidate = Candidate(marker, turn, recorder, marker.branch, tip, target)
+        earlier = context.ledger.landings.get(marker.token)
+        is_repeat = earlier is not None and earlier.commit == commit
+        candidate.landing = earlier if is_repeat else Landing(tip, target, commit)
+        return record.conclude(context, candidate)
 
 
 def _worktree(context: Context, project: Project, options: Options) -> LandingWorktree:

@@ -1,0 +1,101 @@
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+from dispatcher.cli import options
+from dispatcher.cli.output import Json, one_line, print_json, say_err, say_out, table
+from dispatcher.commands.run import run
+from dispatcher.model.backlog import NEEDS_YOU_FIRST, Outcome, TicketResult, exit_code_of
+
+_Listeners = tuple[Callable[[TicketResult], None], Callable[[str], None]]
+
+
+def command(
+    paths: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PATH...", help="Fleet files, briefs, or folders of them.", show_default=False
+        ),
+    ],
+    most: Annotated[int, typer.Option("--max", metavar="N", help="How many agents work at once.")] = 4,
+    review: Annotated[bool, typer.Option("--review", help="Have a reviewer pass each ticket first.")] = False,
+    onto: Annotated[
+        str | None, typer.Option(metavar="BRANCH", help="Make or use this branch, and leave Base alone.")
+    ] = None,
+    no_land: Annotated[bool, typer.Option("--no-land", help="Stop at done.")] = False,
+    pr: Annotated[
+        bool, typer.Option("--pr", help="Stop at a pull request, and follow earlier ones.")
+    ] = False,
+    unchecked: options.Unchecked = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the order, and why each waits.")] = False,
+    timeout: Annotated[float | None, options.seconds("Leave the agents at work, with exit 7.")] = None,
+    runtime: options.Runtime = None,
+    socket: options.Socket = None,
+    as_json: Json = False,
+) -> None:
+    """Take a whole backlog to its base branch: in order, checked, and with nobody there."""
+    with _progress(is_live=sys.stderr.isatty() and not dry_run) as (tell, note):
+        results = run(
+            *paths,
+            max=most,
+            review=review,
+            onto=onto,
+            land=not no_land,
+            pr=pr,
+            unchecked=unchecked,
+            dry_run=dry_run,
+            timeout=timeout,
+            runtime=runtime,
+            socket=socket,
+            tell=tell,
+            note=note,
+        )
+    if as_json:
+        print_json([result.as_json() for result in results])
+    else:
+        say_out(_order(results) if dry_run else _summary(results))
+    raise typer.Exit(exit_code_of(results))
+
+
+@contextlib.contextmanager
+def _progress(is_live: bool) -> Iterator[_Listeners]:
+    """Give the functions that show progress: in a live table, or else line by line."""
+    try:
+        if is_live:
+            from dispatcher.cli.run_board import RunBoard  # It imports rich, which is slow.
+
+            with RunBoard() as board:
+                yield board.tell, board.note
+        else:
+            yield _say_change, say_err
+    except KeyboardInterrupt:
+        say_err("The agents stay at work, and the same command carries on.")
+        raise
+
+
+def _say_change(result: TicketResult) -> None:
+    if result.outcome is not Outcome.QUEUED:
+        say_err(_line(result, result.activity))
+
+
+def _line(result: TicketResult, word: str) -> str:
+    line = f"{result.id}: {word}"
+    if result.landed:
+        line += f" as {result.landed[:12]}"
+    return f"{line}: {one_line(result.detail)}" if result.detail else line
+
+
+def _order(results: Sequence[TicketResult]) -> str:
+    rows = [[result.id, result.outcome, one_line(result.detail)] for result in results]
+    return table([["ID", "OUTCOME", "WHY"], *rows])
+
+
+def _summary(results: Sequence[TicketResult]) -> str:
+    by_need = sorted(results, key=lambda result: NEEDS_YOU_FIRST.index(result.outcome))
+    counts = Counter(result.outcome for result in by_need)
+    totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    return "\n".join([*(_line(result, result.outcome) for result in by_need), f"{totals}."])
