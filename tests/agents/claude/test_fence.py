@@ -23,7 +23,7 @@ def test_edits_are_fenced_and_the_users_own_hooks_still_run(world):
     denied = {
         world.repo / "src/new.py": "main checkout",
         mine / "src/link/new.py": "main checkout",
-        mine / "src/../../../../new.py": "main checkout",
+        mine / "src/../../../repo/new.py": "main checkout",
         other / "src/new.py": "another worktree",
         mine / "docs/new.md": "--add-footprint docs/new.md",
         mine / "docs/a b.md": "--add-footprint 'docs/a b.md'",
