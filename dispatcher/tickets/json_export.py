@@ -29,7 +29,7 @@ def read_json(text: str, name: str, default_key: str) -> Records:
 
 def _documents(text: str, name: str) -> Iterator[Any]:
     """Yield each JSON value of the text. Numbers stay as they are written, so that 1.10 is not 1.1."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(parse_int=str, parse_float=_as_written, object_pairs_hook=_without_repeats)
     end = 0
     while start := _NOT_SPACE.search(text, end):
         try:
@@ -37,6 +37,10 @@ def _documents(text: str, name: str) -> Iterator[Any]:
         except ValueError as error:
             raise BadInput(f"{name} is not valid JSON ({error}); give an export such as {EXAMPLE}") from None
         yield document
+
+
+def _as_written(number: str) -> str:
+    return number.removesuffix(".0")  # A spreadsheet makes 12.0 of the id 12.
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

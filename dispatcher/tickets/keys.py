@@ -21,6 +21,10 @@ LINK_KIND = ("dependencytype", "type")
 BLOCKER = ("dependsonid", "issue")
 BLOCKED = ("relatedissue",)
 BLOCKING_KINDS = ("blocks", "blockedby", "isblockedby", "dependson", "waitsfor", "conditionalblocks")
+OTHER_KINDS = (
+    *("parentchild", "parent", "child", "related", "relatesto", "similar", "duplicate", "duplicates"),
+    *("discoveredfrom", "repliesto", "supersedes", "tracks", "causedby", "validates"),
+)
 
 # What an export wraps its tickets in, and what it says of itself beside them.
 WRAPPERS = ("data", "issues", "issue", "tasks", "items", "nodes", "edges", "node", "team", "project", "cycle")
@@ -32,7 +36,7 @@ CLOSED = (
 )
 PUT_OFF = ("deferred",)
 
-# These hold nothing that a person wrote about the work.
+# These are left out of the spec, unless one holds a sentence.
 BOOKKEEPING = frozenset(
     (
         *PAGING,

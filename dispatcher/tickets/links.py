@@ -14,6 +14,7 @@ from dispatcher.tickets.ticket import Link, Status
 class Links:
     waits_for: list[Link] = field(default_factory=list)
     holds_up: list[Link] = field(default_factory=list)
+    unknown_kinds: list[str] = field(default_factory=list)
 
 
 def read_links(values: dict[str, Any]) -> Links:
@@ -23,20 +24,22 @@ def read_links(values: dict[str, Any]) -> Links:
     for key, value in values.items():
         for item in as_list(value):
             if fold(key) in keys.WAITS_FOR:
-                links.waits_for += _blocking(item, keys.BLOCKER, has_url)
+                links.waits_for += _blocking(item, keys.BLOCKER, has_url, links)
             elif fold(key) in keys.HOLDS_UP:
-                links.holds_up += _blocking(item, keys.BLOCKED, has_url)
+                links.holds_up += _blocking(item, keys.BLOCKED, has_url, links)
             elif fold(key) in keys.JIRA_LINKS and isinstance(item, dict):
                 _add_jira_link(item, links)
     return links
 
 
-def _blocking(item: Any, other_end: tuple[str, ...], with_repo: bool) -> list[Link]:
+def _blocking(item: Any, other_end: tuple[str, ...], with_repo: bool, links: Links) -> list[Link]:
     """Return what one item of a list of links names, unless it is of a kind that does not block."""
     if not isinstance(item, dict):
         return _links_to(item, with_repo)
     kind = find_text(item, keys.LINK_KIND)
     if kind and fold(kind) not in keys.BLOCKING_KINDS:
+        if fold(kind) not in keys.OTHER_KINDS:
+            links.unknown_kinds.append(kind)
         return []
     return _links_to(find(item, other_end) or item, with_repo)
 

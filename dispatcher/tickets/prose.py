@@ -10,6 +10,7 @@ from dispatcher.tickets import adf, keys
 from dispatcher.tickets.record import flattened
 
 _LONGEST_DETAIL = 80
+_WORDS_OF_A_SENTENCE = 4
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 # What Beads writes for metadata that holds nothing.
 _EMPTY_JSON = "{}"
@@ -43,6 +44,11 @@ def sections(values: Mapping[str, Any]) -> list[str]:
     return long_ones
 
 
+def is_sentence(value: Any) -> bool:
+    """Return whether a value is more than a name, a date or a state, whatever its key is."""
+    return isinstance(value, str) and len(value.split()) >= _WORDS_OF_A_SENTENCE
+
+
 def _mapping(values: Mapping[str, Any]) -> str:
     texts = _texts(values)
     if len(texts) == 1 and set(texts) <= {"name", "displayName", "login", "value", "nodes", "comments"}:
@@ -62,7 +68,7 @@ def _texts(values: Mapping[str, Any]) -> dict[str, str]:
     for key, value in values.items():
         # Subtasks name each other by id.
         is_subtask_id = key == "id" and "title" in values
-        is_wanted = is_subtask_id or fold(key) not in keys.BOOKKEEPING
+        is_wanted = is_subtask_id or is_sentence(value) or fold(key) not in keys.BOOKKEEPING
         if is_wanted and (text := as_markdown(value)):
             texts[key] = text
     return texts

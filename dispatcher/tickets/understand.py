@@ -8,7 +8,7 @@ from dispatcher.reading.names import fold, quoted
 from dispatcher.tickets import github, keys
 from dispatcher.tickets.body import read_body
 from dispatcher.tickets.links import read_links
-from dispatcher.tickets.prose import as_markdown, sections
+from dispatcher.tickets.prose import as_markdown, is_sentence, sections
 from dispatcher.tickets.record import Record, as_list, find, find_key, find_text, status_of
 from dispatcher.tickets.ticket import Link, Ticket
 
@@ -31,6 +31,8 @@ def understand(record: Record) -> Ticket:
     waits_for = links.waits_for + [Link(name) for name in lines.blockers]
     ticket.waits_for = _with_prefix(waits_for, record.key_prefix)
     ticket.holds_up = _with_prefix(links.holds_up, record.key_prefix)
+    for kind in links.unknown_kinds:
+        ticket.warnings.append(f"its link of the unknown kind {quoted(kind)} is taken not to block")
     for prose in lines.unread_blockers:
         ticket.warnings.append(
             f"it is blocked by {quoted(prose)}, which names no ticket, so it will not wait"
@@ -51,7 +53,10 @@ def _text(record: Record, body: str) -> str:
     if record.markdown is None:
         rows.append(keys.BODY)
     used = {find_key(values, row) for row in rows}
-    rest = {key: value for key, value in values.items() if key not in used and fold(key) not in keys.STATUS}
+    rest = {key: value for key, value in values.items() if key not in used}
+    for key in values:
+        if fold(key) in keys.STATUS and not is_sentence(values[key]):
+            del rest[key]
     title = " ".join(as_markdown(find(values, keys.TITLE)).split("\n"))
     parts = [f"# {title}" if title else "", body, *sections(rest)]
     return "\n\n".join(part for part in parts if part)

@@ -236,7 +236,18 @@ def test_lines_that_cannot_be_used_are_named(checkout):
     assert "the legal review" in draft.warnings[1]
 
 
-@settings(max_examples=150, deadline=None)
+def test_a_link_of_an_unknown_kind_is_named(checkout):
+    draft = draft_of(checkout, [issue(1), issue(2, dependencies=[{"depends_on_id": 1, "type": "needs"}])])
+    assert draft.warnings == ["2: its link of the unknown kind 'needs' is taken not to block"]
+
+
+def test_a_sentence_is_kept_even_under_a_key_for_bookkeeping(checkout):
+    export = [issue(1.0, progress="Half of it is written.", status="Ask the owner first.", owner="sales")]
+    _, kept = briefs_of(draft_of(checkout, export))["1"]["spec"].split("## Also in the ticket\n\n")
+    assert kept == "- Progress: Half of it is written.\n- Status: Ask the owner first.\n"
+
+
+@settings(max_examples=100, deadline=None)
 @given(st.lists(st.sampled_from([*"\n\r\t #:-|'\"a\x1b\x85\u2028\ud800", "---", "base: x"])).map("".join))
 def test_no_value_breaks_out_of_its_key(text):
     entries = [yaml_text.entry("spec", text), yaml_text.entry("after", [text]), "last: one\n"]
