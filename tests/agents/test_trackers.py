@@ -15,6 +15,7 @@ from rig.world import World, until
 
 PAGE = page("docs/tickets.md")
 FOR_GH, FOR_BACKLOG = (yaml.safe_load(block)["notify"] for block in blocks(PAGE, "yaml"))
+STRIDE = 6
 CHECKS = {"tests": {"run": "true", "at": "land"}}
 
 
@@ -80,21 +81,32 @@ def test_a_landing_marks_its_task_done_and_that_edit_stops_nobody(world):
 
 
 @pytest.mark.slow
-def test_a_land_that_is_killed_at_any_step_and_repeated_still_marks_the_task(world):
+def test_a_land_that_is_killed_and_repeated_still_marks_the_task(world):
     keep_tasks(world, "Cart")
-    first = task_file(world, 1).read_text()
-    for step in itertools.count(1):
-        number = step + 1
-        task = first.replace("TASK-1", f"TASK-{number}")
-        world.write(world.repo / f"backlog/tasks/task-{number} - Cart.md", task)
-        dispatch_id = send_task(world, number)
-        world.run("wait", dispatch_id)
-        was_killed = killed_at(world, "SIGKILL", step, "land", dispatch_id)
+    template = task_file(world, 1).read_text()
+    numbers = itertools.count(2)
+
+    def kill_and_repeat(step):
+        """Return whether the killed `land` had moved the target, and whether it had logged that."""
+        number = next(numbers)
+        key = f"TASK-{number}"
+        world.write(world.repo / f"backlog/tasks/task-{number} - Cart.md", template.replace("TASK-1", key))
+        file = f"src/{key.lower()}.py"
+        world.model.script(commit(file), when=f"Build {key}.")
+        dispatch_id = world.json("send", world.ticket(key), "--wait")["id"]
+        killed_at(world, "SIGKILL", step, "land", dispatch_id)
+        had_moved = (world.repo / file).exists()
+        last_entry = json.loads((world.state / "audit.jsonl").read_text().splitlines()[-1])
         world.run("land", dispatch_id)
-        until(lambda number=number: is_done(world, number), explain=lambda step=step: f"step {step}")
-        if not was_killed:
-            break
-    assert step > 30
+        until(lambda: is_done(world, number), explain=lambda: f"killed at step {step}")
+        return had_moved, last_entry["event"] == "land"
+
+    # Until the target moves, a repeat simply starts again. From there, every step is tried, up to
+    # those just after the audit log's entry, which store the notice and start the notifier.
+    moved_by = next(step for step in itertools.count(STRIDE, STRIDE) if kill_and_repeat(step)[0])
+    logged_by = next(step for step in itertools.count(moved_by - STRIDE + 1) if kill_and_repeat(step)[1])
+    for step in range(logged_by + 1, logged_by + STRIDE):
+        kill_and_repeat(step)
 
 
 def test_a_github_issue_may_change_every_file_and_is_closed_when_it_lands(world):
