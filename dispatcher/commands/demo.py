@@ -36,6 +36,16 @@ owner_intent: Nobody can tell why an upload failed.
 spec: Log each failed upload with its cause.
 footprint: [src/log.py]
 """,
+    "backlog.yaml": """\
+defaults:
+  role: builder
+  base: main
+  owner_intent: The uploader has to be ready for its first release.
+briefs:
+  - {ticket: T-3, spec: Set a limit of 10 MB., footprint: [src/limit.py]}
+  - {ticket: T-4, spec: Tell whether a file is within the limit., footprint: [src/fits.py], after: [T-3]}
+  - {ticket: T-5, spec: Write a README., footprint: [README.md]}
+""",
 }
 _FIRST_PROMPT = "prompt 1 in this pane was the command /flow:implement"
 
@@ -101,6 +111,11 @@ _SCENES = {
     "All of it is on the record.": (
         Step(f"{_COMMAND} audit", shows=("refusal", "dispatch", "send-back", "resubmit", "say", "land")),
         Step(f"{_COMMAND} audit --verify"),
+    ),
+    "`run` does all that for a whole backlog, with nobody there. T-4 starts once T-3 has landed.": (
+        Step("cat backlog.yaml"),
+        Step(f"{_COMMAND} run backlog.yaml --runtime practice --timeout 120", shows=("3 landed.",)),
+        Step("git log --oneline -3 main", shows=("Set a size limit", "whether a file fits", "Add a README")),
     ),
 }
 

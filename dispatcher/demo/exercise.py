@@ -44,6 +44,13 @@ class Retry(TestCase):
         self.assertRaises(OSError, upload, send)
         self.assertEqual(send.call_count - 1, 3)
 """
+_FITS = """\
+from src.limit import MOST_BYTES
+
+
+def fits(data):
+    return len(data) <= MOST_BYTES
+"""
 
 PROJECT = {
     ".dispatch/config.yaml": yaml.safe_dump(_CONFIG, width=sys.maxsize),
@@ -83,5 +90,20 @@ COMMITS = (
         cue="Log the file name too",
         subject="Log the file's name",
         files={"src/log.py": 'def log(name, cause):\n    print(name, "failed:", cause)\n'},
+    ),
+    Commit(
+        cue="Set a limit of 10 MB",
+        subject="Set a size limit",
+        files={"src/limit.py": "MOST_BYTES = 10_000_000\n"},
+    ),
+    Commit(
+        cue="Tell whether a file is within the limit",
+        subject="Tell whether a file fits",
+        files={"src/fits.py": _FITS},
+    ),
+    Commit(
+        cue="Write a README",
+        subject="Add a README",
+        files={"README.md": "Uploads files, and retries three times.\n"},
     ),
 )

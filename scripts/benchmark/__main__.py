@@ -18,7 +18,7 @@ from dispatcher import __version__
 
 SECTIONS = (
     *("latency", "lint", "watcher", "history", "big_repo", "snapshot", "many", "fence", "fleet"),
-    *("land", "offline", "commands", "behaviour"),
+    *("land", "run", "offline", "commands", "behaviour"),
 )
 
 

@@ -25,12 +25,13 @@ def test_demo_shows_each_command_and_leaves_nothing(world, temp):
     shown = world.run("demo", cwd=world.home).stdout
     assert "has no model" in shown
     commands = [line.split()[2] for line in shown.splitlines() if "$ dispatch-ticket " in line]
-    assert [verb for verb in commands if verb in ("send", "check", "resubmit", "say", "land")] == [
+    assert [verb for verb in commands if verb in ("send", "check", "resubmit", "say", "land", "run")] == [
         *("send", "send", "check"),
-        *("send", "resubmit", "resubmit", "say", "land"),
+        *("send", "resubmit", "resubmit", "say", "land", "run"),
     ]
     assert "builder-t-1: done (turn 2" in shown
     assert "builder-t-1: landed as" in shown
+    assert shown.index("builder-t-3: landed as") < shown.index("builder-t-4: starting")
     assert "'mian' is not a commit" in shown
     assert (list(temp.iterdir()), world.processes(), world.tmux_runs()) == ([], [], False)
 
