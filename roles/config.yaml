@@ -19,6 +19,7 @@
 # max_checks: 2                             # how many run at once; by default half the cores
 # retries: 2                                # how often a failed check is sent back to the agent
 # land: rebase                              # or squash: how `land` puts the commits on the base branch
+# stall_after: 30m                          # `run` interrupts a turn that shows no sign of life for this long
 
 # A role's file, in roles/, can give `retries` of its own, and a brief's `retries` wins over both.
 # Its `delivers` is `commits` if it is not done until all its work is committed, or else `reply`.

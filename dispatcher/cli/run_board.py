@@ -1,6 +1,7 @@
 """The live table of `run`, with its progress bar."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -14,6 +15,8 @@ from dispatcher.model.backlog import NEEDS_YOU_FIRST, Outcome, TicketResult
 from dispatcher.system.printable import escape_controls
 
 _OTHER_LINES = 4  # The headings, the bar, the counts and the cursor's.
+# The columns for a terminal's `^C` and the cursor. If that wrapped, the table's top would not be erased.
+_ECHO = 3
 
 
 class RunBoard:
@@ -40,12 +43,31 @@ class RunBoard:
         results = sorted(self._results.copy().values(), key=_urgency)
         if not results:
             return Text()
-        shown = results[: max(self._console.height - _OTHER_LINES, 1)]
-        rows = [(result.id, result.activity, one_line(result.detail)) for result in shown]
-        counts = Counter(result.outcome for result in results)
-        bar = ProgressBar(total=len(results), completed=counts[Outcome.LANDED] + counts[Outcome.DONE])
-        totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
-        return Group(live_table(("ID", "STATE", "NOTES"), rows), bar, Text(f"\n{totals}"))
+        room = self._console.height - _OTHER_LINES
+        width = self._console.width
+        if room < 1:
+            return _footer(results, width)
+        return Group(_table(results, room, width), _footer(results, width))
+
+
+def _table(results: Sequence[TicketResult], room: int, width: int) -> RenderableType:
+    """Return a table of at most `room` rows. A long id gives way, so that its state can be read."""
+    rows = [(_cut(one.id, width // 2), one.activity, one_line(one.detail)) for one in results[:room]]
+    if len(results) > room > 1:
+        rows[-1] = (f"{len(results) - room + 1} more", "", "")
+    return live_table(("ID", "STATE", "NOTES"), rows)
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def _footer(results: Sequence[TicketResult], width: int) -> RenderableType:
+    """Return the bar and the counts, on one line each."""
+    counts = Counter(result.outcome for result in results)
+    bar = ProgressBar(total=len(results), completed=counts[Outcome.LANDED] + counts[Outcome.DONE])
+    totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    return Group(bar, Text(f"\n{_cut(totals, width - _ECHO)}"))
 
 
 def _urgency(result: TicketResult) -> tuple[int, bool]:

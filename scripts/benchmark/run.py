@@ -34,7 +34,9 @@ def by_command(world, file, *flags):
 
 
 def by_api(world, file, *flags):
-    return float(world.sh(sys.executable, "-P", Path(__file__).with_name("api_run.py"), file, str(SLOTS), *flags))
+    return float(
+        world.sh(sys.executable, "-P", Path(__file__).with_name("api_run.py"), file, str(SLOTS), *flags)
+    )
 
 
 WAYS = {"`run`": by_command, "`dispatcher.run()`": by_api}

@@ -17,8 +17,8 @@ from dispatcher.runtimes import registry
 PAGES = [
     str(path.relative_to(CHECKOUT)) for path in sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
 ]
-# The guide has a test of its own.
-CONSOLE_PAGES = [name for name in PAGES if blocks(page(name), "console") and name != "docs/guide.md"]
+WITH_THEIR_OWN_TEST = ("docs/guide.md", "docs/run.md")
+CONSOLE_PAGES = [name for name in PAGES if blocks(page(name), "console") and name not in WITH_THEIR_OWN_TEST]
 (CHECKS,) = blocks(page("README.md"), "yaml")
 UPLOAD = ("src/upload.py", "tests/test_upload.py")
 
@@ -28,6 +28,21 @@ def test_the_guides_day():
         events = open_shop(world)
         play(world, page("docs/guide.md"), lambda event: events[event]())
         assert (world.markers(), world.panes()) == ([], [])
+
+
+def test_the_sample_backlog_lands_and_python_says_so():
+    text = page("docs/run.md")
+    config, backlog = blocks(text, "yaml")
+    with World("claude", repo_name="shop") as world:
+        stock_shop(world, config)
+        world.write(world.repo / "backlog.yaml", backlog)
+        for number, path in enumerate(["src/prices.py", "src/cart.py", "src/money.py"], 1):
+            world.model.script(commit(path), when=f"Dispatch-Id: builder-t-{number}\n")
+        play(world, text)
+        printed = world.sh(sys.executable, "-c", blocks(page("docs/python.md"), "python")[2])
+        landed = dict(line.split() for line in printed.splitlines())
+        assert list(landed) == ["T-1", "T-2", "T-3"]
+        assert set(landed.values()) == set(world.git("rev-list", "-3", "main").split())
 
 
 def test_the_sample_reaction_keeps_a_turns_reply(world):
@@ -47,7 +62,7 @@ dispatcher.status("builder-t-1")
 def test_the_python_example_lands_a_commit(world):
     stock_shop(world, CHECKS)
     world.model.script(commit(*UPLOAD))
-    program, _ = blocks(page("docs/python.md"), "python")
+    program, _, _ = blocks(page("docs/python.md"), "python")
     assert world.sh(sys.executable, "-c", program) == world.git("rev-parse", "main")
     assert world.markers() == []
 

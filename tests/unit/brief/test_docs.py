@@ -160,6 +160,7 @@ def test_no_example_goes_unrun(path):
         "landing.md": {"yaml"},
         "pull-requests.md": {"sh"},
         "python.md": {"python"},
+        "run.md": {"yaml"},
         "runtimes.md": {"markdown"},
         "tickets.md": {"sh", "yaml"},
     }

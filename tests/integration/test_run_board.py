@@ -1,0 +1,32 @@
+"""The live table of `run`, in a real terminal."""
+
+from rig.backlogs import backlog, script
+from rig.model import Hold
+from rig.world import COMMAND, until
+
+LONG = "A-ticket-whose-name-is-wider-than-the-pane"
+
+
+def test_the_table_fits_a_small_pane_with_what_needs_you_on_top_and_ctrl_c_clears_it(world):
+    script(world, "T-0", Hold())
+    world.git("branch", LONG.lower())
+    file = backlog(world, *(f"T-{number}" for number in range(19)), LONG)
+    pane = world.window(["sh"], world.repo)
+    world.tmux("resize-window", "-t", pane, "-x", "32", "-y", "8")
+    world.press(pane, f"{COMMAND} run {file} --max 1", "Enter")
+
+    def picture():
+        screen = world.screen(pane)
+        return "working" in screen and "18 q" in screen and screen.splitlines()[-7:]
+
+    headings, first, second, _, more, _, counts = until(picture, explain=lambda: world.screen(pane))
+    assert headings.split()[:2] == ["ID", "STATE"]
+    assert first.split()[:2] == ["builder-a-ticke…", "needs-you"]
+    assert second.split() == ["builder-t-0", "working"]
+    assert more.strip() == "17 more"
+    assert counts == "1 needs-you, 1 running, 18 q…"
+
+    world.press(pane, "C-c")
+    world.see(pane, "interrupted")
+    assert "STATE" not in world.tmux("capture-pane", "-p", "-S", "-", "-t", pane)
+    assert world.tmux("display-message", "-p", "-t", pane, "#{cursor_flag}") == "1"
