@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.load import Source, mapping
+from dispatcher.brief.parse import Entry, parse
 from dispatcher.brief.text import blank_lines_at_top
 from dispatcher.reading.names import fold
 from dispatcher.reading.yaml_tree import Node
@@ -36,13 +37,16 @@ def _amended_tree(tree: Node, file: str, base: str | None, inputs: Sequence[str]
 
 
 def _with_base(brief: Compiled, base: str) -> str:
-    lines = brief.text.split("\n")
-    for entry in brief.all_entries("base"):
-        if entry.value:
-            # The value may stand below its name, as under a heading.
-            place = re.compile(
-                rf"(?P<name>\bbase[\W_].*?){re.escape(entry.value)}", re.IGNORECASE | re.DOTALL
-            )
-            rest = place.sub(lambda found: found["name"] + base, "\n".join(lines[entry.line :]), count=1)
-            lines[entry.line :] = rest.split("\n")
-    return "\n".join(lines)
+    """Replace each old value where it is read as the Base. The same word may stand in a path, or in prose."""
+    text = brief.text
+    for number, entry in enumerate(brief.all_entries("base")):
+        if not entry.value:
+            continue
+        line_start = sum(len(line) + 1 for line in text.split("\n")[: entry.line])
+        for place in re.compile(re.escape(entry.value)).finditer(text, line_start):
+            changed = text[: place.start()] + base + text[place.end() :]
+            entries = parse(changed, brief.known).fields.get("base", [])
+            if entries[number : number + 1] == [Entry(base, entry.line)]:
+                text = changed
+                break
+    return text
