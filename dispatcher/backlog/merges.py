@@ -1,25 +1,39 @@
 """For `run --pr`: finding out what has become of the pull requests of an earlier run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from dispatcher.backlog import targets
 from dispatcher.backlog.tickets import Ticket
 from dispatcher.landing import steps
 from dispatcher.landing.combine import is_ancestor
+from dispatcher.landing.github import PullRequest
 from dispatcher.landing.pull_requests import fate_of
 from dispatcher.lifecycle.context import Context
 from dispatcher.store import markers
-from dispatcher.store.markers import Marker, Published
+from dispatcher.store.markers import Marker
 from dispatcher.workspace.worktrees import branch_tip
 
 
-def close_merged(context: Context, tickets: Sequence[Ticket]) -> dict[str, str]:
+def fetch_and_close_merged(context: Context, tickets: Sequence[Ticket]) -> dict[str, str]:
     """Close the dispatches whose pull requests were merged. Returns others' troubles, by their tokens."""
+    ended = list(_ended_pull_requests(context, tickets))
+    # Only now, so that the targets hold every merge that GitHub has told of.
+    for target in {ticket.target for ticket in tickets if ticket.target}:
+        targets.fetch(context.repo, target)
     troubles = {}
-    for ticket in tickets:
-        marker = _dispatch_of(context, ticket)
-        if marker and marker.published and (trouble := _follow(context, marker, marker.published)):
+    for marker, pull_request in ended:
+        if trouble := _follow(context, marker, pull_request):
             troubles[marker.token] = trouble
     return troubles
+
+
+def _ended_pull_requests(context: Context, tickets: Sequence[Ticket]) -> Iterator[tuple[Marker, PullRequest]]:
+    for ticket in tickets:
+        marker = _dispatch_of(context, ticket)
+        if marker and marker.branch and marker.published:
+            pull_request = fate_of(context, marker.branch, marker.published)
+            if pull_request and not pull_request.is_open:
+                yield marker, pull_request
 
 
 def _dispatch_of(context: Context, ticket: Ticket) -> Marker | None:
@@ -34,11 +48,9 @@ def _dispatch_of(context: Context, ticket: Ticket) -> Marker | None:
     return None
 
 
-def _follow(context: Context, marker: Marker, published: Published) -> str | None:
-    assert marker.branch
-    pull_request = fate_of(context, marker.branch, published)
-    if not pull_request or pull_request.is_open:
-        return None
+def _follow(context: Context, marker: Marker, pull_request: PullRequest) -> str | None:
+    published = marker.published
+    assert marker.branch and published
     tip = branch_tip(context.repo, marker.branch) or published.tip
     if not pull_request.merged_at or not pull_request.merge_commit_sha:
         # Work that has gone on since gets a new pull request.

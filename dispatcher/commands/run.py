@@ -106,13 +106,10 @@ def _prepare(backlog: Backlog, tickets: Sequence[Ticket]) -> None:
     """Make or fetch the targets, and finish what a kill or an earlier run has left."""
     context, options = backlog.context, backlog.options
     repo = context.repo
-    if options.pr:
-        for target in {ticket.target for ticket in tickets if ticket.target}:
-            targets.fetch(repo, target)
     if options.onto and not branch_tip(repo, options.onto):
         start = targets.start_of_new_branch(repo, options.onto, [ticket.brief for ticket in tickets])
         targets.make_branch(repo, options.onto, start)
     claims.undo_every_stale(context)
     if options.pr:
-        backlog.finder.trouble_at_github = merges.close_merged(context, tickets)
+        backlog.finder.trouble_at_github = merges.fetch_and_close_merged(context, tickets)
     notify.give_what_is_pending(repo, context.ledger)
