@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from dispatcher.model.api_errors import ApiError
+from dispatcher.model.dialogs import Dialog
 from dispatcher.model.states import State
 from dispatcher.model.turn import Remedy, Turn
 
@@ -36,7 +37,7 @@ class Sighting:
     retries: int
     stall_after: float
     quiet_s: float = 0
-    shows_dialog: bool = False
+    dialog: Dialog | None = None
     is_being_typed: bool = False
     owes_commits: bool = False
     has_changed_anything: Callable[[], bool] = lambda: True
@@ -51,9 +52,9 @@ class Diagnosis:
 
 def diagnose(seen: Sighting) -> Diagnosis:
     turn = seen.turn
+    if seen.dialog:
+        return Diagnosis(Need.TIME, turn.detail, is_at_usage_limit=seen.dialog.is_usage_limit)
     if turn.state is State.STALLED:
-        if seen.shows_dialog:
-            return Diagnosis(Need.TIME, turn.detail)
         if seen.is_being_typed:
             return Diagnosis(Need.TIME)
         return _try(seen, Remedy.RESUBMIT, Need.RESUBMIT, _SOON)

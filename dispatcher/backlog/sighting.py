@@ -82,7 +82,7 @@ class Live:
             retries=self._config.retries if marker.retries is None else marker.retries,
             stall_after=self._config.stall_after,
             quiet_s=recorder.news.quiet_s(),
-            shows_dialog=recorder.outcome.dialog is not None,
+            dialog=recorder.outcome.dialog,
             is_being_typed=is_stalled and (recorder.outcome.underway or self._context.is_held(marker.id)),
             owes_commits=marker.delivers is Delivers.COMMITS,
             has_changed_anything=lambda: worklog_of(recorder).has_changed_anything(turn),
@@ -106,7 +106,7 @@ def standing_of(marker: Marker, seen: Sighting, found: Diagnosis, review: str | 
 
 
 def _activity(seen: Sighting) -> str:
-    if seen.shows_dialog:
+    if seen.dialog:
         return State.BLOCKED
     if seen.turn.is_being_sent_back:
         return Action.SEND_BACK

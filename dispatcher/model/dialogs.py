@@ -25,6 +25,7 @@ class Dialog:
     confirm: str = ""  # If this only asks to confirm the answers given: the keys that do so.
     drawn: str = ""  # Its choices as they stand on screen, which show whether a key was taken.
     hint: str = ""  # What the person who answers it should know.
+    is_usage_limit: bool = False  # It says that the account's usage is spent.
 
     @property
     def name(self) -> str:

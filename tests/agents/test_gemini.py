@@ -2,8 +2,10 @@
 
 import json
 import re
+import signal
 
 import pytest
+from rig.backlogs import backlog, read_until
 from rig.model import Fail, Hold, Refuse, Say, Shell, Tool, Write
 from rig.world import World, until
 
@@ -268,3 +270,20 @@ def test_trusting_the_parent_folder_as_advised_covers_later_worktrees(world):
     assert world.json("resubmit", ID, "--when-ready", 60, "--wait")["fenced"]
     assert "Their context 4711." in json.dumps(world.model.requests[-1].body)
     assert world.json("send", world.ticket("T-2"), "--wait")["state"] == "done"
+
+
+def test_run_goes_on_once_a_person_has_trusted_the_folder_and_starts_nothing_at_a_usage_limit(world):
+    world.agent.trust(world, world.repo)
+    world.role("builder", delivers="commits")
+    world.model.script(Fail(429, "You have exhausted your daily quota. Please retry in 7200s."))
+    file = backlog(world, "A", "B")
+    run = world.spawn("run", file, "--unchecked", "--max", 1, "--timeout", 75)
+    read_until(run, "builder-a: blocked: trust dialog")
+    pane = world.json("status", "builder-a", code=None)["pane"]
+    world.press_until(pane, "Enter", lambda screen: "Do you trust" not in screen)
+    read_until(run, "Usage limit reached")
+    run.send_signal(signal.SIGINT)
+    run.communicate()
+    assert world.model.copies("Build A.") == 1
+    waiting = world.json("run", file, "--unchecked", "--timeout", 0, code=7)[1]
+    assert waiting["detail"] == "builder-a is at the usage limit of gemini"

@@ -51,3 +51,13 @@ def told(world, name, role="builder"):
     """Return all that the user has said in the ticket's longest conversation."""
     key = f"Dispatch-Id: {role}-{name.lower()}\n"
     return max((request.text for request in world.model.requests if key in request.text), key=len, default="")
+
+
+def read_until(run, words):
+    """Return what a `run` has said, up to the line with these words."""
+    said = ""
+    while words not in said:
+        line = run.stderr.readline()
+        assert line, said
+        said += line
+    return said

@@ -14,6 +14,7 @@ _HIGHLIGHTED = r"●( +\d+\.| +Done)"
 _CHOICE = r"(?:● +)?\d+\. +(?P<checkbox>\[.\] )?(?P<label>.*)"
 _KEY_HINT = r"(?i)\b(esc|enter) to "
 _REVIEW = "Review your answers"
+_USAGE_LIMIT = "Usage limit reached for "
 _TRUST_ALL_WORKTREES = r"Trust parent folder \(.*\.worktrees\)"
 _COMPARED_LETTERS = 200
 
@@ -36,6 +37,8 @@ def read_dialog(rows: Sequence[str]) -> Dialog | None:
     words = " ".join(box.text.split())
     if words.startswith("Answer Questions"):
         return _question(box, words)
+    if words.startswith(_USAGE_LIMIT):
+        return Dialog(DialogKind.OTHER, box.text, box.options, is_usage_limit=True)
     return Dialog(_kind(words, box.options), box.text, box.options, hint=_trust_hint(box.options))
 
 
