@@ -1,6 +1,5 @@
 import contextlib
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
@@ -12,6 +11,9 @@ from dispatcher.commands.run import run
 from dispatcher.model.backlog import NEEDS_YOU_FIRST, Outcome, TicketResult, exit_code_of
 
 _Listeners = tuple[Callable[[TicketResult], None], Callable[[str], None]]
+# The summary lists only some of these, or they would push what needs a person off the screen.
+_ROUTINE = (Outcome.QUEUED, Outcome.LANDED)
+_MOST_ROUTINE_LINES = 8
 
 
 def command(
@@ -95,7 +97,16 @@ def _order(results: Sequence[TicketResult]) -> str:
 
 
 def _summary(results: Sequence[TicketResult]) -> str:
-    by_need = sorted(results, key=lambda result: NEEDS_YOU_FIRST.index(result.outcome))
-    counts = Counter(result.outcome for result in by_need)
-    totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
-    return "\n".join([*(_line(result, result.outcome) for result in by_need), f"{totals}."])
+    """Return a line for each ticket, with what needs a person first, and then the counts."""
+    lines = []
+    counts = []
+    for outcome in NEEDS_YOU_FIRST:
+        group = [result for result in results if result.outcome is outcome]
+        if not group:
+            continue
+        shown = group[:_MOST_ROUTINE_LINES] if outcome in _ROUTINE else group
+        lines += [_line(result, outcome) for result in shown]
+        if len(shown) < len(group):
+            lines.append(f"and {len(group) - len(shown)} more {outcome}; --json lists them all")
+        counts.append(f"{len(group)} {outcome}")
+    return "\n".join([*lines, f"{', '.join(counts)}."])

@@ -1,4 +1,4 @@
-"""The live table of `run`, in a real terminal."""
+"""What `run` shows: its live table, in a real terminal, and its summary."""
 
 from rig.backlogs import backlog, script
 from rig.model import Hold
@@ -30,3 +30,13 @@ def test_the_table_fits_a_small_pane_with_what_needs_you_on_top_and_ctrl_c_clear
     world.see(pane, "interrupted")
     assert "STATE" not in world.tmux("capture-pane", "-p", "-S", "-", "-t", pane)
     assert world.tmux("display-message", "-p", "-t", pane, "#{cursor_flag}") == "1"
+
+
+def test_the_summary_of_a_long_backlog_keeps_what_needs_you_in_sight(world):
+    world.git("branch", "first")
+    file = backlog(world, *({"ticket": f"T-{number}", "after": ["First"]} for number in range(30)), "First")
+    first, *queued, more, counts = world.run("run", file, code=5).stdout.splitlines()
+    assert first.startswith("builder-first: needs-you")
+    assert len(queued) == 8
+    assert more == "and 22 more queued; --json lists them all"
+    assert counts == "1 needs-you, 30 queued."
