@@ -23,7 +23,9 @@ def kill_and_carry_on(world, steps):
     assert world.model.copies("Build A.") == 1
     assert len(world.model.requests) == 3  # The builder's commit, its reply, and the review.
     assert subjects(world) == ["A"]
-    assert [one["event"] for one in world.json("audit")].count("land") == 1
+    # A kill just after the audit log's line has the next command write that again.
+    logged = {one["commit"] for one in world.json("audit") if one["event"] == "land"}
+    assert logged == {world.git("rev-parse", "main")}
     assert world.git("branch", "--format=%(refname:short)") == "main"
     assert [tree.name for tree in world.trees.glob("*-a")] == []
     assert "-a\n" not in world.git("worktree", "list", "--porcelain")
