@@ -56,6 +56,7 @@ need_tools() {
 
 need_test_tools() {
   need git-crypt 'has git-crypt'
+  need jq 'has jq'
 }
 
 # The GitHub CLI, for the tests of pull requests. They take the one in .tools, or else the one on PATH.
