@@ -20,10 +20,12 @@ _FIELDS = {
 }
 _HTML_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _WITHOUT_COLON = re.compile(
-    r"^[ \t]*(?:[-*+] +(?:\[ \] +)?)?\**(?:blocked by|depends on(?=\** +\S*[0-9]))\** +(?=[^\s:])",
+    r"^[ \t]*(?:[-*+] +(?:\[ \] +)?)?"
+    r"(?:this (?:issue |ticket |task )?(?:is )?)?"
+    r"\**(?:blocked by|depends on(?=\** +\S*[0-9]))\** +(?=[^\s:])",
     re.IGNORECASE | re.MULTILINE,
 )
-_NOTHING = re.compile(r"\W*(?:none|nothing|no|n/a)\b", re.IGNORECASE)
+_NOTHING = re.compile(r"\W*(?:none|nothing|no|n/a)\b(?!-[0-9])", re.IGNORECASE)
 _AND = re.compile(r" (?:and|&) ")
 _KEY = re.compile(r"\w+(?:[.-]\w+)*")
 
@@ -46,11 +48,12 @@ def read_body(body: str) -> BodyFields:
 
     found = BodyFields("\n".join(values_of("footprint")), "\n".join(values_of("owner_intent")))
     for value in values_of("blocked_by"):
-        if _NOTHING.match(value):
-            continue
-        names = _names_in(value)
-        found.blockers += names
-        if not names:
+        if not _NOTHING.match(value):
+            names = _names_in(value)
+            found.blockers += names
+            if not names:
+                found.unread_blockers.append(value)
+        elif re.search(r"[0-9]", value):  # Such as "No. 12", or "none of #3 works yet".
             found.unread_blockers.append(value)
     return found
 

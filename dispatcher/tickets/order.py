@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dispatcher.brief.derive import slug
 from dispatcher.model.errors import BadInput
 from dispatcher.reading.names import quoted
-from dispatcher.tickets.ticket import Status, Ticket
+from dispatcher.tickets.ticket import Link, Status, Ticket
 
 _PLAIN_KEY = re.compile(r"\w+(?:[.-]\w+)*")
 
@@ -39,6 +39,11 @@ def put_in_order(tickets: list[Ticket], assume_closed: bool) -> Order:
         for link in ticket.waits_for:
             if blocker := by_name.get(link.name.lower()):
                 _add_wait(after, ticket, blocker)
+            elif namesake := _namesake(link, by_name):
+                left_out[ticket.key] = (
+                    f"it waits for {quoted(link.name)}, which may be {namesake.key} or another repository's; "
+                    "add `url` to gh's --json, which tells them apart"
+                )
             elif not link.is_closed and not assume_closed:
                 left_out[ticket.key] = (
                     f"it waits for {quoted(link.name)}, which is not in the input; "
@@ -75,6 +80,15 @@ def _by_name(tickets: list[Ticket]) -> dict[str, Ticket]:
         if not _PLAIN_KEY.fullmatch(ticket.key):
             ticket.key = slug(ticket.key)
     return by_name
+
+
+def _namesake(link: Link, by_name: dict[str, Ticket]) -> Ticket | None:
+    """For a link to `owner/repo#12`, return the open issue 12 if its own repository is unknown."""
+    repo, _, number = link.name.rpartition("#")
+    ticket = by_name.get(number)
+    if repo and ticket and ticket.closes == number and ticket.status is not Status.CLOSED:
+        return ticket
+    return None
 
 
 def _add_wait(after: dict[str, list[str]], blocked: Ticket, blocker: Ticket) -> None:

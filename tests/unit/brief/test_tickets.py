@@ -198,6 +198,8 @@ def test_what_waits_for_a_ticket_outside_the_input_is_left_out_and_named(checkou
         ("Depends on https://github.com/acme/shop/issues/1", ["1"]),
         ("## Blocked by\n\n- #1\n- #2\n\n## Notes\n\nSee #9.", ["1", "2"]),
         ("## Blocked by\n\n- Blocked by #1", ["1"]),
+        ("This is blocked by #1.", ["1"]),
+        ("This issue depends on #2", ["2"]),
         ("Blocked by: 1, 2", ["1", "2"]),
         ("## Blocked by\n\nNone - can start now", None),
         ("### Blocked by\n\n_No response_", None),
@@ -214,6 +216,20 @@ def test_blocked_by_lines(checkout, body, after):
 
 def test_an_issue_of_another_repository_is_not_ours_of_that_number(checkout):
     assert list(briefs_of(draft_of(checkout, [issue(1), issue(2, "Blocked by other/lib#1")]))) == ["1"]
+
+
+def test_a_blocker_that_may_be_ours_and_open_is_never_assumed_closed(checkout):
+    export = [issue(1), issue(2, "Blocked by https://github.com/acme/shop/issues/1")]
+    draft = draft_of(checkout, export, assume_closed=True)
+    assert list(briefs_of(draft)) == ["1"]
+    assert "add `url`" in draft.warnings[0]
+
+
+def test_a_blocker_that_begins_like_none_is_not_passed_over(checkout):
+    bodies = {"NO-1": "", "NO-2": "Blocked by NO-1", "NO-3": "Blocked by No. 1"}
+    draft = draft_of(checkout, [{"key": key, "title": "T", "body": body} for key, body in bodies.items()])
+    assert briefs_of(draft)["NO-2"]["after"] == ["NO-1"]
+    assert "No. 1" in draft.warnings[0]
 
 
 def test_only_the_bodys_own_lines_fill_fields(checkout):
