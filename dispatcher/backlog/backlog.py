@@ -141,16 +141,22 @@ class Backlog:
         return found
 
     def _of_others(self) -> dict[str, Bar]:
+        """Return the bars of the claims that the schedule does not know of."""
         others = [marker for marker in self._live.markers.values() if self._is_outside(marker)]
-        if others != self._others:
-            self._others = others
-            self._bars_of_others = bars.of_others(
-                self.context, self.project, list(self.tickets.values()), others
-            )
+        widened = [marker for marker in self._live.markers.values() if self._is_widened(marker)]
+        if [*others, *widened] != self._others:
+            self._others = [*others, *widened]
+            tickets = list(self.tickets.values())
+            self._bars_of_others = bars.of_widened(self.project, tickets, widened)
+            self._bars_of_others |= bars.of_others(self.context, self.project, tickets, others)
         return self._bars_of_others
 
+    def _is_widened(self, marker: Marker) -> bool:
+        """Whether a ticket's dispatch holds more than the ticket says, by a grant or since an edit."""
+        ticket = self.tickets.get(marker.id)
+        return ticket is not None and not set(marker.footprint) <= set(ticket.brief.footprint)
+
     def _is_outside(self, marker: Marker) -> bool:
-        """Whether a live dispatch holds claims that the schedule does not know of."""
         ticket = self.tickets.get(marker.id)
         if ticket and ticket.owns(marker):
             return self.standings[ticket.id].stage is Stage.THROUGH

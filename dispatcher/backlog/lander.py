@@ -80,7 +80,13 @@ class Lander:
     def _options(self, target: Target | None) -> landing.Options:
         options = self._backlog.options
         onto = target.branch if target else None
-        return landing.Options(onto, options.unchecked, options.pr, meanwhile=self._jobs.stop_if_called_off)
+        return landing.Options(
+            onto,
+            options.unchecked,
+            options.pr,
+            needs_review=options.review,
+            meanwhile=self._jobs.stop_if_called_off,
+        )
 
 
 def _land(context: Context, project: Project, ids: Sequence[str], options: landing.Options) -> Report:

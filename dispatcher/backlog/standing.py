@@ -43,10 +43,17 @@ class Standings:
             return self._of_live(ticket, marker)
         closed = ticket.closed_dispatches(self._ledger)
         if closed and (standing := self._of_closed(ticket, closed[0])):
-            return standing
+            return self._without_its_reviewer(closed[0], standing)
         if not marker and (problem := foreign_branch(self._context, ticket, self.branches)):
             return steps.needs_you(problem, is_live=False)
         return self._queued(ticket)
+
+    def _without_its_reviewer(self, closed: Marker, standing: Standing) -> Standing:
+        """Close the reviewer of work that a person has landed meanwhile."""
+        reviewer = self._live.reviewer_of(closed.token)
+        if standing.stage is Stage.THROUGH and reviewer and self._ledger.turns.latest(reviewer.token):
+            return replace(standing, step=_step(Action.CLOSE, reviewer, self._live.look(reviewer).turn))
+        return standing
 
     def _queued(self, ticket: Ticket) -> Standing:
         closed = ticket.closed_dispatches(self._ledger)

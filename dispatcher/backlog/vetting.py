@@ -76,6 +76,9 @@ def _where_it_lands(ticket: Ticket, options: Options) -> list[Finding]:
     if not brief.isolated and (options.onto or options.pr):
         problem = f"it would work on {brief.branch} itself, which --onto and --pr leave alone"
         return [brief.finding("isolation", f"{problem}; give it a role with a worktree", "role")]
+    if not brief.isolated and options.review:
+        problem = f"its commits would be on {brief.branch} before --review could pass them"
+        return [brief.finding("isolation", f"{problem}; give it a role with a worktree", "role")]
     if not ticket.target and options.land and ticket.owes_commits:
         problem = f"{quoted(brief.base or '')} is no local branch, so the work has nowhere to land"
         return [brief.finding("base", f"{problem}; name one, or add --onto BRANCH", "base")]

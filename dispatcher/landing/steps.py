@@ -10,9 +10,9 @@ from dispatcher.landing.candidates import Candidate
 from dispatcher.landing.worktree import LandingWorktree
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reports import look_and_report
-from dispatcher.model.checks import CheckResult
+from dispatcher.model.checks import CheckResult, ReviewVerdict
 from dispatcher.model.dispatch import Dispatch
-from dispatcher.model.errors import DispatchError
+from dispatcher.model.errors import DispatchError, Refused
 from dispatcher.project import Project
 from dispatcher.store import marker_files, markers
 from dispatcher.store.landings import Landing
@@ -32,6 +32,7 @@ class Options:
     pr: bool = False
     tell: Callable[[str], None] = lambda _: None  # Is given a line at each long step.
     meanwhile: Callable[[], None] = lambda: None  # Is called often while we wait, and may raise to end that.
+    needs_review: bool = False  # Only a commit that a reviewer has called ready may land.
 
 
 def land(context: Context, project: Project, ids: Sequence[str] | None, options: Options) -> list[Dispatch]:
@@ -41,6 +42,8 @@ def land(context: Context, project: Project, ids: Sequence[str] | None, options:
         if ids is None:
             ids, unfit = _all_that_are_done(context, options.onto)
         chosen = _hold(context, held, ids, options.onto)
+        if options.needs_review:
+            _refuse_unreviewed(context, chosen)
         worktree = _worktree(context, project, options)
         try:
             if options.pr:
@@ -126,6 +129,18 @@ def _hold(
         else candidates.of_closed(context, name, onto)
         for name in ids
     ]
+
+
+def _refuse_unreviewed(context: Context, chosen: list[Candidate]) -> None:
+    """A branch may have moved on from the commit that was reviewed, while we waited for our locks."""
+    for candidate in chosen:
+        earlier = context.ledger.landings.get(candidate.marker.token)
+        if earlier and earlier.is_logged and earlier.tip == candidate.tip:
+            continue  # It is only to be tidied up.
+        review = record.last_review(context, candidate.tip)
+        verification = review.progress.verification if review else None
+        if not verification or verification.review is not ReviewVerdict.READY:
+            raise Refused(f"no reviewer has passed the last commit of {candidate.marker.id}; run again")
 
 
 def _land_by_target(context: Context, worktree: LandingWorktree, chosen: list[Candidate], lock: int) -> None:

@@ -4,9 +4,13 @@ import json
 import signal
 
 import pytest
-from rig.backlogs import NO_BUG, backlog, builds, commit, outcomes, script, subjects, told
+from rig.backlogs import NO_BUG, backlog, builds, commit, outcomes, read_until, script, subjects, told
 from rig.model import Fail, Hold, Say, Shell, Write
 from rig.world import until
+
+from dispatcher.store.locks import lock_path
+from dispatcher.system.files import first_free
+from dispatcher.system.git import Repo
 
 RESEARCH = {
     "thread_id": "R",
@@ -270,3 +274,44 @@ def test_a_folder_is_read_without_the_spec_that_lies_in_it(world):
     world.write(folder / "tickets/a.yaml", world.ticket("A").read_text())
     world.write(folder / "tickets/b.md", world.brief("B").read_text())
     assert list(outcomes(world.json("run", folder, folder / "tickets/a.yaml", "--dry-run"))) == ["A", "B"]
+
+
+@pytest.mark.slow
+def test_a_commit_that_is_made_while_the_landing_waits_does_not_land_unreviewed(world):
+    builds(world, "A", commit("echo more >> src/a.py", "Unreviewed"))
+    verdict = Hold(Say("Verdict: ready."))
+    script(world, "A", verdict, Say("It is a file."), role="reviewer")
+    run = world.spawn("run", backlog(world, "A"), "--review")
+    until(verdict.reached.is_set)
+    with first_free([lock_path(Repo.discover(world.repo), "land")], lambda: None):
+        verdict.release()
+        read_until(run, "builder-a: landing")
+        world.run("say", "builder-a", "Add more.")
+        world.await_state("builder-a", "done")
+    run.communicate(timeout=60)
+    assert (run.returncode, subjects(world)) == (5, [])
+
+
+def test_what_landed_elsewhere_does_not_count_for_after(world):
+    world.git("branch", "old")
+    builds(world, "A")
+    world.run("run", backlog(world, "A"))
+    later = backlog(world, {"ticket": "B", "after": ["A"]}, file="later.yaml")
+    assert "after builder-a" in world.json("run", later, "--onto", "old", code=6)[0]["detail"]
+
+
+def test_a_dispatch_holds_what_it_was_granted_besides_its_ticket(world):
+    world.run("run", backlog(world, "A"), code=5)
+    world.run("say", "builder-a", "--add-footprint", "src/b.py", code=None)
+    assert outcomes(world.json("run", backlog(world, "A", "B"), code=5)) == {"A": "needs-you", "B": "queued"}
+
+
+def test_the_reviewer_of_work_that_a_person_lands_is_closed(world):
+    hold = Hold()
+    builds(world, "A")
+    script(world, "A", hold, role="reviewer")
+    run = world.spawn("run", backlog(world, "A"), "--review")
+    until(hold.reached.is_set)
+    world.run("land", "builder-a")
+    assert "1 landed." in run.communicate()[0]
+    assert world.markers() == []
