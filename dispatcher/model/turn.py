@@ -6,6 +6,7 @@ from enum import StrEnum
 from dispatcher.model.checks import CheckResult, ReviewVerdict, failures
 from dispatcher.model.record_entries import Ended
 from dispatcher.model.states import Stage, State
+from dispatcher.model.usage import Usage
 
 
 @dataclass
@@ -74,6 +75,7 @@ class Progress:
     verification: Verification | None = None
     verdict: Verdict | None = None  # What the turn closed with.
     successor: "Successor | None" = None  # Once it is found, the rest of the record is not of this turn.
+    usage: Usage | None = None  # The whole dispatch's, up to and with this turn. None if it cannot be known.
 
     @property
     def awaits_receipt(self) -> bool:
