@@ -14,7 +14,7 @@ import typer
 from dispatcher import __version__
 from dispatcher.cli import failures
 from dispatcher.cli.output import say_out
-from dispatcher.model.errors import Interrupted, explaining_os_errors
+from dispatcher.model.errors import BadInput, Interrupted, explaining_os_errors
 
 # In the order of `--help`. Each is a module of this package.
 VERBS = (
@@ -27,6 +27,7 @@ VERBS = (
     "wait",
     "status",
     "peek",
+    "attach",
     "say",
     "answer",
     "interrupt",
@@ -59,13 +60,39 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run a command, report its failure if it fails, and return its exit code."""
+    folders, arguments = _split_folders(arguments)
     arguments = arguments or ["--help"]
     verb = arguments[0] if arguments[0] in VERBS else None
     try:
         with explaining_os_errors():
+            for folder in folders:
+                _enter(folder)
             return _invoke(verb, arguments)
     except (Exception, KeyboardInterrupt) as error:
         return failures.report(error, verb, as_json=_wants_json(arguments))
+
+
+def _split_folders(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Return the folder of each leading `-C`, and the other arguments.
+
+    This is not left to typer, because the verb must be known before anything is imported.
+    """
+    folders = []
+    while len(arguments) > 1 and arguments[0] == "-C":
+        folders.append(arguments[1])
+        arguments = arguments[2:]
+    return folders, arguments
+
+
+def _enter(folder: str) -> None:
+    """Go on as if we had been started in this folder. As for git, an empty name changes nothing."""
+    if not folder:
+        return
+    try:
+        os.chdir(folder)
+    except OSError as error:
+        raise BadInput(f"cannot change to {folder!r}: {error.strerror}; give -C a folder") from None
+    os.environ["PWD"] = os.getcwd()
 
 
 def _invoke(verb: str | None, arguments: list[str]) -> int:
@@ -112,9 +139,14 @@ def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
+    folders: Annotated[
+        list[str] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR, as git does.")
+    ] = None,
 ) -> None:
     """Hand tickets to coding agents in tmux: checked, delivered once, watched.
 
     Start with `new`, then `send`, `wait` and `land`, or `run` for a whole backlog.
     `demo` shows it all, with no account.
     """
+    for folder in folders or ():  # Only a spelling such as `-CDIR` is left by now.
+        _enter(folder)

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import typer
 
-from dispatcher.cli.output import one_line, print_json, say_out, say_warnings, table
+from dispatcher.cli.output import fit_terminal, one_line, print_json, say_out, say_warnings, table
 from dispatcher.model.dispatch import Dispatch, worst_exit_code
 from dispatcher.model.states import State
 
@@ -122,7 +122,7 @@ def overview(found: Sequence[Dispatch]) -> str:
     """Return the table that `status` prints."""
     if not found:
         return NOTHING_LIVE
-    return table([HEADINGS, *rows(found)])
+    return fit_terminal(table([HEADINGS, *rows(found)]))
 
 
 def rows(found: Sequence[Dispatch]) -> list[list[str]]:

@@ -26,7 +26,7 @@ def command(
     ] = False,
     keep: Keep = False,
     force: Force = False,
-    timeout: Annotated[float | None, options.seconds("With --wait: give up, with exit 7.")] = None,
+    timeout: options.Timeout = None,
     restart: options.Restart = False,
     runtime: options.Runtime = None,
     socket: options.Socket = None,

@@ -35,6 +35,7 @@ def ids(help: str = "The dispatch.", metavar: str = "ID") -> object:
 
 Id = Annotated[str, ids()]
 Wait = Annotated[bool, typer.Option("--wait", help="Then wait until the turn ends or needs someone.")]
+Timeout = Annotated[float | None, seconds("With --wait: give up, with exit 7. The agent goes on.")]
 NoSubmit = Annotated[bool, typer.Option("--no-submit", help="Stop after the paste, as stalled.")]
 ReceiptTimeout = Annotated[float | None, seconds("How long to wait for the receipt. [default: 20]")]
 WhenReady = Annotated[float, seconds("Hold the text for up to this long, until the pane can take it.")]

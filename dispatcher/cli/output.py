@@ -1,6 +1,7 @@
 """Printing: results to stdout, progress and errors to stderr."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated
@@ -41,6 +42,22 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     for cells in rows:
         padded = map(str.ljust, cells, widths)
         lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+def fit_terminal(text: str) -> str:
+    """Return the text with each line cut to the terminal's width. For a pipe or a file, nothing is cut."""
+    if not sys.stdout.isatty():
+        return text
+    from rich.cells import cell_len, set_cell_size  # Slow to import, and a script has no use for it.
+
+    width = shutil.get_terminal_size().columns
+    lines = []
+    # Escaped first, since that makes a line longer.
+    for line in escape_controls(text).split("\n"):
+        if cell_len(line) > width:
+            line = set_cell_size(line, width - 1) + "…"
+        lines.append(line)
     return "\n".join(lines)
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from dispatcher.cli import dispatches
-from dispatcher.cli.options import Id, NoSubmit, ReceiptTimeout, RecordedSocket, Wait, WhenReady
+from dispatcher.cli.options import Id, NoSubmit, ReceiptTimeout, RecordedSocket, Timeout, Wait, WhenReady
 from dispatcher.cli.output import Json
 from dispatcher.commands.say import say
 from dispatcher.model.errors import BadInput
@@ -24,6 +24,7 @@ def command(
         list[str] | None, typer.Option(metavar="PATH", help="Grant one more file or glob. Needs no text.")
     ] = None,
     wait: Wait = False,
+    timeout: Timeout = None,
     no_submit: NoSubmit = False,
     receipt_timeout: ReceiptTimeout = None,
     when_ready: WhenReady = 0,
@@ -44,5 +45,6 @@ def command(
         receipt_timeout=receipt_timeout,
         when_ready=when_ready,
         wait=wait,
+        timeout=timeout,
     )
     dispatches.finish(result, as_json, wait)

@@ -4,7 +4,16 @@ import typer
 
 from dispatcher.brief.load import read_source
 from dispatcher.cli import dispatches
-from dispatcher.cli.options import NoSubmit, ReceiptTimeout, Restart, Runtime, Socket, Wait, WhenReady
+from dispatcher.cli.options import (
+    NoSubmit,
+    ReceiptTimeout,
+    Restart,
+    Runtime,
+    Socket,
+    Timeout,
+    Wait,
+    WhenReady,
+)
 from dispatcher.cli.output import Json, findings_json, print_json, say_err, say_out, say_warnings
 from dispatcher.commands import send as sending
 from dispatcher.lifecycle.plan import Options
@@ -20,6 +29,7 @@ def command(
         ),
     ] = None,
     wait: Wait = False,
+    timeout: Timeout = None,
     no_submit: NoSubmit = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check, and print what would be pasted.")
@@ -63,6 +73,7 @@ def command(
         receipt_timeout=receipt_timeout,
         when_ready=when_ready,
         wait=wait,
+        timeout=timeout,
         on_sent=say_where,
     )
     dispatches.finish(result, as_json, wait)

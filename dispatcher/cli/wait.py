@@ -18,6 +18,9 @@ def command(
     changed: Annotated[
         bool, typer.Option("--changed", help="Pass over a state that an earlier wait has reported.")
     ] = False,
+    reader: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Keep a place of your own for --changed.")
+    ] = None,
     timeout: Annotated[float | None, options.seconds("Give up, with exit 7. The watcher goes on.")] = None,
     parked_after: Annotated[
         float, options.seconds("Return a turn that has been parked this long.")
@@ -32,6 +35,7 @@ def command(
         ids or live_ids(Repo.discover()),
         any=first,
         changed=changed,
+        reader=reader,
         timeout=timeout,
         parked_after=parked_after,
     )

@@ -4,7 +4,7 @@ from dispatcher.lifecycle import claims
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.follow_up import finish_turn
 from dispatcher.lifecycle.looking import current_turn
-from dispatcher.lifecycle.waiting import wait_after
+from dispatcher.lifecycle.waiting import check_timeout, wait_after
 from dispatcher.model.dispatch import Dispatch, Ref
 from dispatcher.model.errors import BadInput
 from dispatcher.turns import composer
@@ -16,12 +16,14 @@ def resubmit(
     receipt_timeout: float | None = None,
     when_ready: float = 0,
     wait: bool = False,
+    timeout: float | None = None,
     cwd: Folder = None,
 ) -> Dispatch:
     """Finish a stalled turn. The text arrives once, however often this is called."""
+    check_timeout(wait, timeout)
     with open_context(cwd) as context:
         result = composer.when_ready(lambda: _attempt(context, dispatch, receipt_timeout), when_ready)
-        return wait_after(context, result) if wait else result
+        return wait_after(context, result, timeout) if wait else result
 
 
 def _attempt(context: Context, dispatch: Ref, receipt_timeout: float | None) -> Dispatch:

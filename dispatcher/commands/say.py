@@ -13,13 +13,15 @@ from dispatcher.lifecycle.follow_up import deliver, finish_turn, make_ready, rec
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.new_turns import record_intent
 from dispatcher.lifecycle.reports import report
-from dispatcher.lifecycle.waiting import wait_after
-from dispatcher.model.dispatch import Dispatch, Ref, id_of
+from dispatcher.lifecycle.waiting import check_timeout, wait_after
+from dispatcher.model.dispatch import Dispatch, Ref
 from dispatcher.model.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed, refusal
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
+from dispatcher.project import Project
 from dispatcher.runtimes.terminal import LOCAL_COMMANDS, command_of
 from dispatcher.store import audit
+from dispatcher.store.markers import Marker
 from dispatcher.turns import composer
 from dispatcher.turns.agent_pane import Starting
 from dispatcher.turns.recorder import TurnRecorder
@@ -47,9 +49,11 @@ def say(
     receipt_timeout: float | None = None,
     when_ready: float = 0,
     wait: bool = False,
+    timeout: float | None = None,
     cwd: Folder = None,
 ) -> Dispatch:
     """Send a follow-up. With `turn`, the number that it is to have, a repeat sends nothing twice."""
+    check_timeout(wait, timeout)
     words = normalise(text or "")
     only_grants = text is None and add_footprint
     if not words and not only_grants:
@@ -59,16 +63,16 @@ def say(
         if add_footprint:
             refuse_own_agent(context.repo, marker, "grant files to")
         if words:
-            words = _checked(context, id_of(dispatch), words)
+            words = _checked(context, marker, words)
         follow_up = _FollowUp(words, turn, add_footprint, submit, receipt_timeout)
         result = composer.when_ready(lambda: _attempt(context, dispatch, follow_up), when_ready)
-        return wait_after(context, result) if wait else result
+        return wait_after(context, result, timeout) if wait else result
 
 
-def _checked(context: Context, dispatch_id: str, text: str) -> str:
+def _checked(context: Context, marker: Marker, text: str) -> str:
     """Return the text as it is to be typed. Raises if a follow-up may not say that."""
     findings = gate.text_findings(text)
-    other_ids = dispatch_ids(text) - {dispatch_id}
+    other_ids = dispatch_ids(text) - {marker.id}
     if other_ids and not findings:
         findings.append(
             Finding("dispatch-id", f"this is the brief of {min(other_ids)}; give it to `send` instead")
@@ -76,17 +80,26 @@ def _checked(context: Context, dispatch_id: str, text: str) -> str:
     if command := command_of(text.lstrip()):
         if command in LOCAL_COMMANDS or _PLUGIN_COMMAND.fullmatch(command):
             text = text.lstrip()
-        elif _BARE_COMMAND.fullmatch(command):
-            allowed = ", ".join(("/plugin:name", *LOCAL_COMMANDS))
-            message = f"only {allowed} may lead a follow-up; put {command} in backticks"
-            findings.append(Finding("command", message, line=1))
-        else:
+        elif not _BARE_COMMAND.fullmatch(command):
             text = f" {text.lstrip()}"  # A path; the space keeps it from being taken for a command.
+        elif command in (listed := _commands_of_role(context, marker)):
+            text = text.lstrip()
+        else:
+            allowed = ", ".join(("/plugin:name", *LOCAL_COMMANDS, *listed))
+            fix = f"put {command} in backticks, or list it in the role's `commands`"
+            message = f"only {allowed} may lead a follow-up; {fix}"
+            findings.append(Finding("command", message, line=1))
     if findings:
         named = [str(finding) for finding in findings]
-        audit.record(context.repo, "refusal", dispatch_id, findings=named, sha256=audit.digest(text))
+        audit.record(context.repo, "refusal", marker.id, findings=named, sha256=audit.digest(text))
         raise refusal(findings, (), "Nothing was typed.")
     return text
+
+
+def _commands_of_role(context: Context, marker: Marker) -> tuple[str, ...]:
+    """Return the bare commands that the dispatch's role lists now."""
+    role = Project.load(context.repo.main).roles.get(marker.role or "")
+    return role.commands if role else ()
 
 
 def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:

@@ -12,7 +12,7 @@ from dispatcher.lifecycle import claims
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.lifecycle.execute import send_brief
 from dispatcher.lifecycle.plan import Options, Plan, plan
-from dispatcher.lifecycle.waiting import wait_after
+from dispatcher.lifecycle.waiting import check_timeout, wait_after
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import Finding, refusal
 from dispatcher.project import Project
@@ -37,6 +37,7 @@ def send(
     receipt_timeout: float | None = None,
     when_ready: float = 0,
     wait: bool = False,
+    timeout: float | None = None,
     cwd: Folder = None,
     on_sent: Callable[[Dispatch], None] = lambda _: None,
 ) -> Dispatch:
@@ -45,13 +46,14 @@ def send(
     Raises a `DispatchError` when nothing was sent; otherwise `state` tells how the turn stands.
     `on_sent` is called before the `wait` begins.
     """
+    check_timeout(wait, timeout)
     options = Options(pane, runtime, socket, fresh, submit, override, receipt_timeout, when_ready, restart)
     source = as_source(Path(brief) if isinstance(brief, os.PathLike) else brief)
     project = Project.load(Path(cwd or "."))
     with open_context(project.repo) as context:
         sent = send_brief(context, project, source, options)
         on_sent(sent)
-        return wait_after(context, sent) if wait else sent
+        return wait_after(context, sent, timeout) if wait else sent
 
 
 @dataclass

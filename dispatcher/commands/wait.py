@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import overload
 
 from dispatcher.lifecycle.context import Folder, open_context
-from dispatcher.lifecycle.waiting import PARKED_AFTER_S, Until, wait_for
+from dispatcher.lifecycle.waiting import PARKED_AFTER_S, Until, reader_called, wait_for
 from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import BadInput
 
@@ -14,6 +14,7 @@ def wait(  # type: ignore[overload-overlap]
     dispatches: Ref,
     *,
     changed: bool = ...,
+    reader: str | None = ...,
     timeout: float | None = ...,
     parked_after: float = ...,
     cwd: Folder = ...,
@@ -24,6 +25,7 @@ def wait(
     *,
     any: bool = ...,
     changed: bool = ...,
+    reader: str | None = ...,
     timeout: float | None = ...,
     parked_after: float = ...,
     cwd: Folder = ...,
@@ -33,16 +35,19 @@ def wait(
     *,
     any: bool = False,
     changed: bool = False,
+    reader: str | None = None,
     timeout: float | None = None,
     parked_after: float = PARKED_AFTER_S,
     cwd: Folder = None,
 ) -> Dispatch | list[Dispatch]:
     """Return one dispatch for one, and a list for a list. With `any`, only the first that was ready.
 
-    `changed` passes over a state that an earlier wait reported. After `timeout` seconds, those that
-    are not ready come back with `timed_out` set.
+    `changed` passes over a state that an earlier wait reported to the same `reader`. After `timeout`
+    seconds, those that are not ready come back with `timed_out` set.
     """
-    until = Until(first=any, changed=changed, timeout=timeout, parked_after=parked_after)
+    until = Until(
+        first=any, changed=changed, timeout=timeout, parked_after=parked_after, reader=reader_called(reader)
+    )
     if isinstance(dispatches, str | Dispatch):
         (found,) = _wait([dispatches], until, cwd)
         return found

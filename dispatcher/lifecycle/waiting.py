@@ -1,6 +1,7 @@
 """Waiting until turns have ended or need someone."""
 
 import math
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import current_turn, look
 from dispatcher.lifecycle.reports import report, report_closed, report_unsent
 from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.errors import BadInput
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
 from dispatcher.turns.recorder import Closed, TurnRecorder
@@ -16,6 +18,7 @@ from dispatcher.turns.recorder import Closed, TurnRecorder
 PARKED_AFTER_S = 120.0
 # The name of `wait` among the readers of events.
 _READER = "wait"
+_CALLERS_NAME = re.compile(r"[\w.-]{1,64}")
 _GLANCE_S = 0.004
 _LONGEST_PAUSE_S = 0.5
 
@@ -28,6 +31,16 @@ class Until:
     changed: bool = False  # A state that an earlier wait has reported does not count.
     timeout: float | None = None
     parked_after: float = PARKED_AFTER_S
+    reader: str = _READER  # Whose place in the events is read and moved.
+
+
+def reader_called(name: str | None) -> str:
+    """Return the reader of events that a caller's name stands for. The prefix keeps it apart from ours."""
+    if name is None:
+        return _READER
+    if not _CALLERS_NAME.fullmatch(name):
+        raise BadInput(f"{name!r} cannot name a reader; use up to 64 letters, digits, `.`, `_` and `-`")
+    return f"{_READER}:{name}"
 
 
 class _Waiter:
@@ -40,7 +53,7 @@ class _Waiter:
         self._turn: Turn | None = None
         self._change_id = 0  # The event that brought the turn to its state.
         # Read once: what another wait reports from now on is news to this one all the same.
-        self._told_up_to = context.ledger.events.position(_READER, recorder.marker.token)
+        self._told_up_to = context.ledger.events.position(until.reader, recorder.marker.token)
         self._is_closed = False
         self.is_ready = False
 
@@ -115,7 +128,7 @@ class _Waiter:
             dispatch = report(self._recorder, self._turn)
         if self.is_ready:
             with self._context.ledger.unsynced():
-                self._context.ledger.events.advance(_READER, marker.token, self._change_id)
+                self._context.ledger.events.advance(self._until.reader, marker.token, self._change_id)
         dispatch.timed_out = not self.is_ready
         return dispatch
 
@@ -151,10 +164,16 @@ def _finished(waiters: list[_Waiter], until: Until, is_late: bool) -> list[_Wait
     return []
 
 
-def wait_after(context: Context, sent: Dispatch) -> Dispatch:
+def check_timeout(wait: bool, timeout: float | None) -> None:
+    """Raise if a command that types was given a timeout with no wait to limit."""
+    if timeout is not None and not wait:
+        raise BadInput("--timeout limits --wait; add that, or leave it out. Nothing was typed")
+
+
+def wait_after(context: Context, sent: Dispatch, timeout: float | None) -> Dispatch:
     """Do the `--wait` of a command that typed."""
     if not sent.has_pane:
         return sent
-    (ended,) = wait_for(context, [context.recorder_of(sent)], Until())
+    (ended,) = wait_for(context, [context.recorder_of(sent)], Until(timeout=timeout))
     ended.warnings = sent.warnings
     return ended

@@ -15,11 +15,13 @@ from dispatcher.reading.names import hint, quoted
 from dispatcher.reading.yaml_tree import parse_yaml
 
 COMMAND = re.compile(r"/[A-Za-z0-9][\w.-]*(?::[A-Za-z0-9][\w.-]*)*", re.ASCII)
+_BARE_COMMAND = re.compile(r"/[A-Za-z0-9][\w-]*", re.ASCII)
 _FRONT_MATTER = re.compile(r"(?P<above>\s*)---[ \t]*(?P<settings>\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _LAUNCH_KEYS = ("model", "effort", "args")
 _KEYS = (
     "extends",
     "command",
+    "commands",
     "runtime",
     "fallback_runtime",
     "runtimes",
@@ -50,6 +52,7 @@ class Role(NamedTuple):
     name: str
     runtimes: Mapping[str, LaunchSettings]
     command: str = ""
+    commands: tuple[str, ...] = ()
     runtime: str = "claude"
     fallback_runtime: str | None = None
     genre: str = "chore"
@@ -166,6 +169,7 @@ def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
         name=below.name,
         runtimes=runtimes,
         command=settings.text("command") or below.command,
+        commands=_commands(settings, below.commands),
         runtime=runtime,
         fallback_runtime=settings.text("fallback_runtime", below.fallback_runtime),
         genre=settings.choice("genre", config.genres, below.genre),
@@ -179,6 +183,16 @@ def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
         snippets=snippets,
         contract=file.contract or below.contract,
     )
+
+
+def _commands(settings: Section, inherited: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the bare slash commands that `say` may run."""
+    commands = settings.texts("commands", inherited)
+    for command in commands:
+        if not _BARE_COMMAND.fullmatch(command):
+            message = f"{quoted(command)} is not a bare slash command; list them as [/simplify, /review]"
+            raise settings.error("commands", message)
+    return commands
 
 
 def _overlay_runtimes(below: Role, settings: Section, own_runtime: str) -> dict[str, LaunchSettings]:

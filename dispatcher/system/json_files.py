@@ -1,11 +1,14 @@
 """Reading JSON files that another program is writing."""
 
+import itertools
 import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+
+from dispatcher.system import long_json
 
 JsonObject = dict[str, Any]
 
@@ -15,18 +18,34 @@ _TRAILING_COMMA = r",(?=\s*[]}])"
 
 
 def read_lines(path: Path | str, offset: int) -> Iterator[tuple[JsonObject, int]]:
-    """Yield each whole JSON line after `offset`, with the offset past it. A damaged line reads as {}."""
+    """Yield each whole JSON line after `offset`, with the offset past it. A damaged line reads as {}.
+
+    A huge string loses its middle, and says so in its place.
+    """
     try:
         file = open(path, "rb")  # noqa: SIM115
     except (FileNotFoundError, NotADirectoryError):
         return
     with file:
         file.seek(offset)
-        for line in file:
+        while line := file.readline(long_json.PIECE):
             if not line.endswith(b"\n"):
-                return
-            offset += len(line)
+                pieces = itertools.chain([line], _rest_of_line(file))
+                try:
+                    line = long_json.shortened(pieces, f"{path}, on the line that starts at byte {offset}")
+                except EOFError:
+                    return  # It is still being written.
+            offset = file.tell()
             yield parse_object(line), offset
+
+
+def _rest_of_line(file: BinaryIO) -> Iterator[bytes]:
+    """Yield the rest of a line in pieces. Raises EOFError if the file ends first."""
+    while piece := file.readline(long_json.PIECE):
+        yield piece
+        if piece.endswith(b"\n"):
+            return
+    raise EOFError
 
 
 def parse_object(data: bytes) -> JsonObject:
@@ -38,11 +57,11 @@ def parse_object(data: bytes) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
-def read_object(path: Path | str) -> JsonObject:
-    """Return the object in a small JSON file, or {} while the file is missing or half written."""
+def read_object(path: Path | str, most_bytes: int | None = None) -> JsonObject:
+    """Return the object in a small JSON file, or {} if the file is missing, half written or too long."""
     try:
         with open(path, "rb") as file:
-            return parse_object(file.read())
+            return parse_object(file.read(most_bytes))
     except (FileNotFoundError, NotADirectoryError):
         return {}
 

@@ -199,9 +199,29 @@ class Pane:
         with contextlib.suppress(libtmux.exc.LibTmuxException):
             libtmux.Pane(server=server, pane_id=self.id).kill()
 
+    def attach(self) -> None:
+        """Take the user to this pane. From outside its server, this returns when they detach."""
+        if self._is_on_surrounding_server():
+            try:
+                _run(self.socket, "switch-client", "-t", self.id)
+            except TmuxError as error:
+                message = "tmux has no terminal to switch; run this in a terminal of your own"
+                raise TmuxError(message, output=error.output) from None
+            return
+        if not os.isatty(0):
+            raise BadInput("attaching needs a terminal; run this in one, or over `ssh -t`. `peek` needs none")
+        # Inside another server the client is nested, which tmux may refuse while $TMUX is set.
+        env = {name: value for name, value in os.environ.items() if name != "TMUX"}
+        client = [executable(), "-S", self.socket, "attach-session", "-t", self.id]
+        _raise_if_failed(subprocess.run(client, env=env, stderr=subprocess.PIPE))
+
+    def _is_on_surrounding_server(self) -> bool:
+        surrounding = _surrounding_socket()
+        return bool(surrounding) and os.path.realpath(surrounding) == os.path.realpath(self.socket)
+
     def attach_command(self) -> str:
         """Return the command that takes the user to this pane."""
-        if _surrounding_socket() == self.socket:
+        if self._is_on_surrounding_server():
             return f"tmux switch-client -t {self.id}"
         if os.path.realpath(_usual_socket()) == os.path.realpath(self.socket):
             return shlex.join(["tmux", "attach", "-t", self.id])

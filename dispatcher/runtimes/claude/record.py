@@ -14,6 +14,7 @@ from dispatcher.runtimes.protocol import Record
 from dispatcher.runtimes.values import Activity, Agent, Encoded
 from dispatcher.system import processes
 from dispatcher.system.json_files import JsonObject, read_lines, read_object, size_of
+from dispatcher.system.long_json import LONGEST_STRING
 from dispatcher.system.screen import Screen
 
 # How long after our `Stop` hook has run the status turns idle, if that stop ended the turn.
@@ -94,7 +95,8 @@ def _is_a_persons_typo(entry: Entry, awaited: Encoded | None) -> bool:
 
 def _early_end(stop_file: Path, cursor: ClaudeCursor) -> Iterator[Entry]:
     """Yield the turn's end as our `Stop` hook saw it, 0.1 s before the transcript tells."""
-    stop = read_object(stop_file)
+    # A huge reply is left to the transcript, which keeps all of it.
+    stop = read_object(stop_file, most_bytes=LONGEST_STRING)
     if stop.get("prompt_id") != cursor.prompt_id or cursor.started_background_work:
         return
     if stop.get("background_tasks") != [] or stop.get("session_crons") != []:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dispatcher.runtimes.opencode.cursor import Position
 from dispatcher.runtimes.opencode.messages import Message, Parts
+from dispatcher.system import long_json
 
 _PROMPTS_ELSEWHERE = """
     SELECT s.id, m.id, m.time_created
@@ -29,6 +30,7 @@ class StoredPrompt:
 
 class Database:
     def __init__(self, path: str) -> None:
+        self._path = path
         uri = f"{Path(path).absolute().as_uri()}?mode=ro"
         self._connection = sqlite3.connect(uri, uri=True, timeout=1)
 
@@ -60,10 +62,19 @@ class Database:
 
     def parts(self, message: Position) -> Parts:
         parts = Parts()
-        query = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
-        for (data,) in self._connection.execute(query, (message.message_id,)):
-            parts.add(data)
+        query = "SELECT rowid, id FROM part WHERE message_id = ? ORDER BY id"
+        with self._connection:
+            self._connection.execute("BEGIN")  # So that no row goes before it is read.
+            for row, part_id in self._connection.execute(query, (message.message_id,)):
+                parts.add(self._part_data(row, part_id))
         return parts
+
+    def _part_data(self, row: int, part_id: str) -> str:
+        """Return a part's JSON. It is read in pieces, since a reply may be huge."""
+        with self._connection.blobopen("part", "data", row, readonly=True) as blob:
+            pieces = iter(lambda: blob.read(long_json.PIECE), b"")
+            source = f"{self._path}, in the row {part_id} of the table `part`"
+            return long_json.shortened(pieces, source).decode()
 
     def prompts_elsewhere(
         self, current: str | None, after: Position, sessions: Collection[str], folder: str | None
