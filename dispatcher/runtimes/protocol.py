@@ -105,6 +105,10 @@ class Record(Protocol[C]):
     def signals(self, agent: Agent, cursor: C) -> Sequence[Path]:
         """Return the files that change when `read` or `activity` has news."""
 
+    def transcript(self, cursor: C) -> str | None:
+        """Return the file that holds the cursor's conversation, if that is known. The agent may be gone."""
+        return None
+
     def folder(self, agent: Agent) -> Path | None:
         """Return the folder in which the agent works."""
         return processes.folder(agent.pid)

@@ -128,12 +128,7 @@ class AgentPane:
 
     def load_cursor(self, stored: str) -> Cursor:
         """Return the cursor that a turn holds."""
-        record = self.runtime.record
-        fields = json.loads(stored)
-        if "format" not in fields:
-            fields = record.upgrade_cursor(fields)
-        cursor: Cursor = codec.convert(fields, record.cursor_type)
-        return cursor
+        return decode_cursor(self.runtime, stored)
 
     def activity(self, cursor: Cursor, screen: Screen | None = None) -> Activity:
         return self.runtime.record.activity(self.agent, cursor, lambda: screen or self.look())
@@ -202,3 +197,12 @@ def pane_dir_name_of(listed: Listed) -> str | None:
     """Return the name of a pane's folder, if we launched it."""
     found = re.search(r"/dispatch-ticket/panes/([0-9a-f]+)/start", listed.start_command)
     return found[1] if found else None
+
+
+def decode_cursor(runtime: Runtime, stored: str) -> Cursor:
+    """Return the cursor that a turn of this runtime holds, whichever release stored it."""
+    fields = json.loads(stored)
+    if "format" not in fields:
+        fields = runtime.record.upgrade_cursor(fields)
+    cursor: Cursor = codec.convert(fields, runtime.record.cursor_type)
+    return cursor

@@ -48,6 +48,9 @@ class ClaudeRecord(Record[ClaudeCursor]):
     def activity(self, agent: Agent, cursor: ClaudeCursor, look: Callable[[], Screen]) -> Activity:
         return activity_of(cursor, look)
 
+    def transcript(self, cursor: ClaudeCursor) -> str | None:
+        return cursor.transcript
+
     def signals(self, agent: Agent, cursor: ClaudeCursor) -> Sequence[Path]:
         if cursor.transcript:
             return [Path(cursor.status_file), Path(cursor.transcript)]

@@ -62,6 +62,9 @@ class CodexRecord(Record[CodexCursor]):
     def activity(self, agent: Agent, cursor: CodexCursor, look: Callable[[], Screen]) -> Activity:
         return activity_of(agent, cursor, look)
 
+    def transcript(self, cursor: CodexCursor) -> str | None:
+        return cursor.rollout
+
     def signals(self, agent: Agent, cursor: CodexCursor) -> Sequence[Path]:
         files = []
         if not cursor.open_turn:

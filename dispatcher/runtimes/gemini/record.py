@@ -61,6 +61,9 @@ class GeminiRecord(Record[GeminiCursor]):
     def activity(self, agent: Agent, cursor: GeminiCursor, look: Callable[[], Screen]) -> Activity:
         return current_activity(cursor, look)
 
+    def transcript(self, cursor: GeminiCursor) -> str | None:
+        return cursor.identity.transcript
+
     def signals(self, agent: Agent, cursor: GeminiCursor) -> Sequence[Path]:
         paths = []
         if cursor.store:

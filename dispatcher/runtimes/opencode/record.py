@@ -66,6 +66,9 @@ class OpencodeRecord(Record[OpencodeCursor]):
             return Activity(Doing.UNKNOWN)
         return Activity(Doing.IDLE, max(since, cursor.doubted_at))
 
+    def transcript(self, cursor: OpencodeCursor) -> str | None:
+        return cursor.database
+
     def signals(self, agent: Agent, cursor: OpencodeCursor) -> Sequence[Path]:
         return [plugin.pulse(agent) or Path(f"{cursor.database}-wal")]
 

@@ -40,6 +40,9 @@ class PracticeRecord(Record[PracticeCursor]):
         # It records a prompt and its reply in one write, so it is never seen at work.
         return Activity(Doing.IDLE)
 
+    def transcript(self, cursor: PracticeCursor) -> str | None:
+        return cursor.path
+
     def signals(self, agent: Agent, cursor: PracticeCursor) -> Sequence[Path]:
         return [Path(cursor.path)]
 
