@@ -18,7 +18,7 @@ from dispatcher import __version__
 
 SECTIONS = (
     *("latency", "lint", "watcher", "history", "big_repo", "snapshot", "many", "fence", "fleet"),
-    *("land", "run", "offline", "commands", "behaviour"),
+    *("land", "run", "offline", "commands", "behaviour", "long_reply"),
 )
 
 
@@ -26,7 +26,9 @@ def parse_options():
     parser = argparse.ArgumentParser("scripts/bench", description="Prints medians and ratios as Markdown.")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(SECTIONS)}")
     parser.add_argument("--samples", type=int, default=9, help="slow cases take a third, quick ones triple")
-    parser.add_argument("--runtime", action="append", choices=sorted(AGENTS), help="for `commands`")
+    parser.add_argument(
+        "--runtime", action="append", choices=sorted(AGENTS), help="for `commands` and `long_reply`"
+    )
     parser.add_argument("--live", type=int, default=64, help="agents in `many`, at about 170 MB each")
     parser.add_argument(
         "--files", type=int, default=100_000, help="files in `big_repo`, `snapshot` and `land`"
