@@ -7,6 +7,9 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+# What each reply costs. Every agent's rig splits these up as its provider does.
+USAGE_OF_A_REPLY = {"input_tokens": 11, "output_tokens": 5, "cached_tokens": 200}
+
 
 @dataclass
 class Say:

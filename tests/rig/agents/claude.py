@@ -88,9 +88,10 @@ class Claude(AgentRig):
         return Request(prompts, results, body)
 
     def respond(self, steps, body):
-        usage = {"input_tokens": 10, "output_tokens": 1}
+        usage = {"input_tokens": 8, "cache_creation_input_tokens": 3}
+        usage |= {"output_tokens": 5, "cache_read_input_tokens": 200}
         message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
-        message |= {"model": body["model"], "content": [], "usage": usage}
+        message |= {"model": body["model"], "content": [], "usage": usage | {"output_tokens": 1}}
         events = [{"type": "message_start", "message": message}]
         for index, step in enumerate(steps):
             block, delta = _content(step)

@@ -80,7 +80,9 @@ stream_max_retries = 0
 
     def respond(self, steps, body):
         response = {"id": f"resp_{uuid.uuid4().hex}"}
-        usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
+        usage = {"input_tokens": 211, "output_tokens": 5, "total_tokens": 216}
+        usage["input_tokens_details"] = {"cached_tokens": 200}
+        usage["output_tokens_details"] = {"reasoning_tokens": 2}
         end = {"type": "response.completed", "response": response | {"usage": usage}}
         if reason := {CutOff: "max_output_tokens", Refuse: "content_filter"}.get(type(steps[-1])):
             end["type"] = "response.incomplete"

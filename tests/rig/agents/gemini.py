@@ -81,7 +81,8 @@ class Gemini(AgentRig):
             steps = [Say(json.dumps(ROUTE))]
         reason = {CutOff: "MAX_TOKENS", Refuse: "SAFETY"}.get(type(steps[-1]), "STOP")
         candidate = {"content": {"role": "model", "parts": [*map(_part, steps)]}, "finishReason": reason}
-        usage = {"promptTokenCount": 10, "candidatesTokenCount": 1, "totalTokenCount": 11}
+        usage = {"promptTokenCount": 211, "candidatesTokenCount": 3, "totalTokenCount": 216}
+        usage |= {"cachedContentTokenCount": 200, "thoughtsTokenCount": 2}
         reply = {"candidates": [candidate], "usageMetadata": usage}
         # Side requests, such as for a summary, are not streamed.
         return (

@@ -54,9 +54,11 @@ class Opencode(AgentRig):
 
         reason = "stop" if all(isinstance(step, Say) for step in steps) else "tool_calls"
         reason = {CutOff: "length", Refuse: "content_filter"}.get(type(steps[-1]), reason)
-        usage = {"usage": {"prompt_tokens": 10, "completion_tokens": 1}}
+        usage = {"prompt_tokens": 211, "completion_tokens": 5}
+        usage["prompt_tokens_details"] = {"cached_tokens": 200}
+        usage["completion_tokens_details"] = {"reasoning_tokens": 2}
         deltas = [chunk(_delta(index, step)) for index, step in enumerate(steps)]
-        return event_stream([*deltas, chunk({}, reason) | usage], named=False)
+        return event_stream([*deltas, chunk({}, reason) | {"usage": usage}], named=False)
 
 
 def _texts(body, role):
