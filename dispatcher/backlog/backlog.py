@@ -42,7 +42,7 @@ class Backlog:
         self.tickets = {ticket.id: ticket for ticket in tickets}
         self.standings: dict[str, Standing] = {}
         self.tries = Tries()
-        self.runtimes: Mapping[str, str] = {}  # By role.
+        self.runtimes: Mapping[str, str] = {}  # By the ticket's id.
         self.red_target: Bar | None = None
         self._live = Live(context, project.config)
         self.finder = Standings(context, options, self._live)
@@ -135,7 +135,7 @@ class Backlog:
         limits = bars.of_usage_limits(self.standings)
         found = {}
         for ticket in self.with_outcome(Outcome.QUEUED):
-            runtime = self.runtimes.get(ticket.brief.role.name, "") if ticket.brief.role else ""
+            runtime = self.runtimes.get(ticket.id, "")
             if bar := self.red_target or self._brake.bar or of_others.get(ticket.id) or limits.get(runtime):
                 found[ticket.id] = bar
         return found

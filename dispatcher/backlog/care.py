@@ -40,6 +40,7 @@ class Sighting:
     dialog: Dialog | None = None
     is_being_typed: bool = False
     owes_commits: bool = False
+    spent_budget: str = ""  # What to say, if the dispatch is over its `token_budget`.
     has_changed_anything: Callable[[], bool] = lambda: True
 
 
@@ -96,7 +97,7 @@ def _after_the_turn(seen: Sighting) -> Diagnosis:
         return _when_incomplete(seen, verdict.detail)
     if verdict.state is State.INTERRUPTED:
         return _when_interrupted(seen.turn, verdict.detail)
-    if progress.end and (error := progress.end.api_error):
+    if progress.end and (error := progress.end.api_error) and not progress.over_limit:
         found = _try(seen, Remedy.RETRY, Need.RETRY, _AFTER_AN_ERROR[error])
         is_limited = error is ApiError.USAGE_LIMIT and found.need is not Need.A_PERSON
         return Diagnosis(found.need, found.detail, is_limited)
@@ -154,8 +155,12 @@ def _when_interrupted(turn: Turn, detail: str) -> Diagnosis:
 
 
 def _with_an_agent(seen: Sighting, found: Diagnosis) -> Diagnosis:
-    """Resume an agent that has gone, if there is something to tell it."""
-    if seen.turn.state is State.GONE and found.need in (Need.GO_ON, Need.RETRY, Need.SEND_BACK):
+    """Resume an agent that has gone, if there is something to tell it. One past a limit is told nothing."""
+    if found.need not in (Need.GO_ON, Need.RETRY, Need.SEND_BACK):
+        return found
+    if seen.spent_budget:
+        return Diagnosis(Need.A_PERSON, f"{found.detail}; {seen.spent_budget}")
+    if seen.turn.state is State.GONE:
         return _try(seen, Remedy.RESUME, Need.RESUME, _SOON)
     return found
 

@@ -80,6 +80,7 @@ class Live:
             turn,
             now=time.time(),
             retries=self._config.retries if marker.retries is None else marker.retries,
+            spent_budget=recorder.marker.limits.spent_budget(turn),
             stall_after=self._config.stall_after,
             quiet_s=recorder.news.quiet_s(),
             dialog=recorder.outcome.dialog,

@@ -1,10 +1,13 @@
 """All that `run` checks before it starts anything."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from dispatcher import gate
 from dispatcher.backlog.options import Options
 from dispatcher.backlog.tickets import Ticket
+from dispatcher.brief.settings import WantedAgent
 from dispatcher.gate.claims import Owners
 from dispatcher.gate.overlap import Reader
 from dispatcher.landing import github
@@ -12,7 +15,7 @@ from dispatcher.landing.worktree import refuse_if_unchecked
 from dispatcher.lifecycle.choice import Choice, choose
 from dispatcher.model import footprint
 from dispatcher.model.errors import Finding, Refused
-from dispatcher.project import Project, Role
+from dispatcher.project import Project
 from dispatcher.reading.names import quoted
 from dispatcher.system.git import git_maybe
 
@@ -85,17 +88,37 @@ def _where_it_lands(ticket: Ticket, options: Options) -> list[Finding]:
     return []
 
 
-def choose_agents(project: Project, tickets: Sequence[Ticket], options: Options) -> dict[str, Choice]:
-    """Return how each role that is needed will be started, by its name. Raises if one cannot do its job."""
-    roles: dict[str, Role] = {one.brief.role.name: one.brief.role for one in tickets if one.brief.role}
-    if options.review and any(ticket.owes_commits for ticket in tickets):
-        roles[REVIEWER] = project.roles[REVIEWER]
-    choices = {name: choose(role, options.runtime, role.isolation == "none") for name, role in roles.items()}
+class Agent(NamedTuple):
+    """How the agent of a ticket, or the reviewer of any, will be started."""
+
+    ticket_id: str | None
+    role: str
+    choice: Choice
+
+
+def choose_agents(project: Project, tickets: Sequence[Ticket], options: Options) -> list[Agent]:
+    """Return the agents that are needed. Raises if one cannot do its job."""
+
+    @cache
+    def choice_for(role_name: str, wanted: WantedAgent) -> Choice:
+        role = project.roles[role_name]
+        return choose(role, options.runtime, role.isolation == "none", wanted)
+
+    @cache
+    def cannot_commit(role_name: str, wanted: WantedAgent) -> str | None:
+        return choice_for(role_name, wanted).cannot_commit
+
+    agents = []
     for ticket in tickets:
-        role = ticket.brief.role
-        if role and ticket.owes_commits and (why := choices[role.name].cannot_commit):
+        role, wanted = ticket.brief.role, ticket.brief.wanted_agent
+        if not role:
+            continue
+        if ticket.owes_commits and (why := cannot_commit(role.name, wanted)):
             raise Refused(f"the role {role.name} owes commits, so nothing was started: {why}")
-    return choices
+        agents.append(Agent(ticket.id, role.name, choice_for(role.name, wanted)))
+    if options.review and any(ticket.owes_commits for ticket in tickets):
+        agents.append(Agent(None, REVIEWER, choice_for(REVIEWER, WantedAgent())))
+    return agents
 
 
 def check_can_finish(project: Project, tickets: Sequence[Ticket], options: Options) -> None:

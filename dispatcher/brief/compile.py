@@ -14,14 +14,17 @@ from dispatcher.brief.must_pass import entries_of, read_demand
 from dispatcher.brief.parse import Entry, parse
 from dispatcher.brief.paths import Cite, can_be_path, inside_repository, read_cites, read_footprint
 from dispatcher.brief.render import render
+from dispatcher.brief.settings import SETTINGS, WantedAgent, is_prose
 from dispatcher.brief.text import blank_lines_at_top, normalise
 from dispatcher.brief.typed import KEY_RULE, Typed, read_typed
 from dispatcher.brief.values import is_filled, list_entries, read_value, whole_number
 from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import Finding
 from dispatcher.model.footprint import clean
+from dispatcher.model.limits import Limits
 from dispatcher.project import Project
 from dispatcher.project.roles import COMMAND
+from dispatcher.reading import amounts, durations
 from dispatcher.reading.names import fold, quoted
 
 __all__ = ["Compiled", "Place", "Quota", "compile_brief"]
@@ -170,6 +173,44 @@ class Compiled:
     @cached_property
     def retries(self) -> int | None:
         return whole_number(self.get("retries"))
+
+    def written_settings(self, key: str) -> list[str]:
+        """Return what stands under a setting's name, whether or not it fits."""
+        if not self.known[fold(key)].is_setting:
+            return []
+        if self.typed:
+            values = [read_value(self.typed.values.get(key, ""), Kind.WORD)]
+        else:
+            values = [entry.value for entry in self.all_entries(key)]
+        return [value for value in dict.fromkeys(values) if is_filled(value)]
+
+    def usable_settings(self, key: str) -> list[str]:
+        """Return the values of a setting that can be acted on."""
+        written = self.written_settings(key)
+        if self.typed:
+            return [value for value in written if SETTINGS[key].fits(value)]
+        # Without a runtime, `Model: User` and `Effort: high` may well be about the ticket.
+        if key in ("model", "effort") and not self.usable_settings("runtime"):
+            return []
+        return [value for value in written if not is_prose(key, value)]
+
+    def _setting(self, key: str) -> str:
+        return next(iter(self.usable_settings(key)), "")
+
+    @cached_property
+    def wanted_agent(self) -> WantedAgent:
+        return WantedAgent(
+            runtime=self._setting("runtime").lower() or None,
+            model=self._setting("model") or None,
+            effort=self._setting("effort") or None,
+        )
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(
+            time_limit=durations.seconds_of(self._setting("time_limit")),
+            token_budget=amounts.tokens_of(self._setting("token_budget")),
+        )
 
     @cached_property
     def after(self) -> tuple[str, ...]:

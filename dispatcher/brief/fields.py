@@ -5,6 +5,7 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
+from dispatcher.brief.settings import OF_THE_AGENT, SETTINGS
 from dispatcher.reading.names import fold
 
 
@@ -25,6 +26,11 @@ class Field(NamedTuple):
     def key(self) -> str:
         """Its name in a typed brief."""
         return self.label.lower().replace("-", "_").replace(" ", "_")
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether it is one of `brief/settings.py`, and not a project's own field of that name."""
+        return self.key in SETTINGS and self.kind is Kind.WORD
 
     @property
     def takes_list(self) -> bool:
@@ -62,6 +68,11 @@ BUILT_IN = (
     Field(
         "Retries", Kind.WORD, "How often a failed check is sent back. By default the role's or the config's."
     ),
+    Field("Time limit", Kind.WORD, "How long each turn may work, as 90s, 30m or 2h."),
+    Field("Token budget", Kind.WORD, "How many input and output tokens the dispatch may spend, as 200k."),
+    Field("Runtime", Kind.WORD, "The agent CLI to launch. By default the role's."),
+    Field("Model", Kind.WORD, "The model, for that runtime. By default the role's."),
+    Field("Effort", Kind.WORD, "The model's effort, for that runtime. By default the role's."),
 )
 COMMAND = Field("Command", Kind.PROSE, "The slash command of line 1. By default the role's.")
 _ALIASES = {"acceptancecriteria": "criteria", "quota": "toolquota", "pacing": "pacinginstruction"}
@@ -76,7 +87,9 @@ def known_fields(project_names: tuple[str, ...] = ()) -> Fields:
     known |= {alias: known[name] for alias, name in _ALIASES.items()}
     for name in project_names:
         label = name[0].upper() + name[1:].replace("_", " ")
-        known.setdefault(fold(name), Field(label, Kind.PROSE, "A field of this project."))
+        # A project's own `Effort` or `Model` is about the ticket, and must choose no agent.
+        if fold(name) not in known or fold(name) in OF_THE_AGENT:
+            known[fold(name)] = Field(label, Kind.PROSE, "A field of this project.")
     return known
 
 

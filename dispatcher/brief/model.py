@@ -22,6 +22,11 @@ class Brief:
     after: Sequence[str] = ()
     closes: str | int | None = None
     retries: int | None = None
+    time_limit: str | int | None = None
+    token_budget: str | int | None = None
+    runtime: str | None = None
+    model: str | None = None
+    effort: str | None = None
     commit: str | None = None
     output_path: str | Path | None = None
     command: str | None = None

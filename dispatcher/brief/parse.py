@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dispatcher.brief.blocks import CODE_SPAN, opaque_blocks
 from dispatcher.brief.fields import Field, Fields, Kind
+from dispatcher.brief.settings import is_prose
 from dispatcher.brief.values import BULLET, read_value, without_bullet
 from dispatcher.reading.names import fold
 
@@ -78,7 +79,12 @@ def labelled(line: str) -> Iterator[tuple[str, str]]:
 
 def names_a_field(line: str, known: Fields) -> bool:
     """Return whether a line holds a `Name: value` whose name is a field's."""
-    return any(name in known for name, _ in labelled(line))
+    return any(name in known and _gives(known[name], written) for name, written in labelled(line))
+
+
+def _gives(field: Field, written: str) -> bool:
+    """Return False for prose that only starts with a setting's name, as `Model: the user model` does."""
+    return not field.is_setting or not is_prose(field.key, read_value(written, field.kind))
 
 
 def _grouped(found: Iterator[tuple[Field, Entry]]) -> dict[str, list[Entry]]:
@@ -160,7 +166,7 @@ class _Reader:
             return None
         name, written = cells
         field = self._known.get(fold(name.strip("*`: \t")))
-        if not field:
+        if not field or not _gives(field, written):
             return None
         return _Row(field, written.replace("\\|", "|"))
 

@@ -7,6 +7,7 @@ from dispatcher.cli.options import Id, NoSubmit, ReceiptTimeout, RecordedSocket,
 from dispatcher.cli.output import Json
 from dispatcher.commands.say import say
 from dispatcher.model.errors import BadInput
+from dispatcher.reading import amounts
 from dispatcher.reading.files import read_text
 
 
@@ -22,6 +23,9 @@ def command(
     ] = None,
     add_footprint: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Grant one more file or glob. Needs no text.")
+    ] = None,
+    token_budget: Annotated[
+        str | None, typer.Option(metavar="N", help="The dispatch's new budget, in all. Needs no text.")
     ] = None,
     wait: Wait = False,
     timeout: Timeout = None,
@@ -41,6 +45,7 @@ def command(
         text,
         turn=turn,
         add_footprint=add_footprint or (),
+        token_budget=_tokens(token_budget),
         submit=not no_submit,
         receipt_timeout=receipt_timeout,
         when_ready=when_ready,
@@ -48,3 +53,11 @@ def command(
         timeout=timeout,
     )
     dispatches.finish(result, as_json, wait)
+
+
+def _tokens(written: str | None) -> int | None:
+    if written is None:
+        return None
+    if tokens := amounts.tokens_of(written):
+        return tokens
+    raise BadInput(f"--token-budget is {written!r}; give a number of tokens, as {amounts.EXAMPLES}")

@@ -84,10 +84,11 @@ def _vet(backlog: Backlog, tickets: Sequence[Ticket], dry_run: bool) -> None:
         raise refusal(findings, report.warnings, "Nothing was started.")
     unfinished = backlog.with_outcome(Outcome.QUEUED, Outcome.RUNNING, Outcome.NEEDS_YOU)
     vetting.check_can_finish(project, unfinished, options)
-    choices = vetting.choose_agents(project, unfinished, options)
-    backlog.runtimes = {role: choice.runtime.name for role, choice in choices.items()}
+    agents = vetting.choose_agents(project, unfinished, options)
+    backlog.runtimes = {agent.ticket_id: agent.choice.runtime.name for agent in agents if agent.ticket_id}
     backlog.warn(map(str, report.warnings))
-    for role, choice in choices.items():
+    choices = {(agent.role, agent.choice.runtime.name): agent.choice for agent in agents}
+    for (role, _runtime), choice in choices.items():
         if choice.stops_at_permissions:
             backlog.warn([f"the role {role} will wait for you: {choice.stops_at_permissions}"])
 

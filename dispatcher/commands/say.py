@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dispatcher import gate
 from dispatcher.brief.text import dispatch_ids, normalise
-from dispatcher.lifecycle import grant
+from dispatcher.lifecycle import grant, limiting
 from dispatcher.lifecycle.callers import refuse_own_agent
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.follow_up import deliver, finish_turn, make_ready, receipt
@@ -37,6 +37,7 @@ class _FollowUp:
     add_footprint: Sequence[str]
     submit: bool
     receipt_timeout: float | None
+    token_budget: int | None
 
 
 def say(
@@ -45,6 +46,7 @@ def say(
     *,
     turn: int | None = None,
     add_footprint: Sequence[str] = (),
+    token_budget: int | None = None,
     submit: bool = True,
     receipt_timeout: float | None = None,
     when_ready: float = 0,
@@ -55,16 +57,20 @@ def say(
     """Send a follow-up. With `turn`, the number that it is to have, a repeat sends nothing twice."""
     check_timeout(wait, timeout)
     words = normalise(text or "")
-    only_grants = text is None and add_footprint
+    only_grants = text is None and (add_footprint or token_budget)
     if not words and not only_grants:
         raise BadInput("there is nothing to say; give TEXT or --file")
+    if token_budget is not None and token_budget < 1:
+        raise BadInput("a token budget is a number above zero; give the new total")
     with open_context(cwd) as context:
         marker = context.recorder_of(dispatch).marker
         if add_footprint:
             refuse_own_agent(context.repo, marker, "grant files to")
+        if token_budget:
+            refuse_own_agent(context.repo, marker, "change the budget of")
         if words:
             words = _checked(context, marker, words)
-        follow_up = _FollowUp(words, turn, add_footprint, submit, receipt_timeout)
+        follow_up = _FollowUp(words, turn, add_footprint, submit, receipt_timeout, token_budget)
         result = composer.when_ready(lambda: _attempt(context, dispatch, follow_up), when_ready)
         return wait_after(context, result, timeout) if wait else result
 
@@ -107,16 +113,22 @@ def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:
     with context.hold(dispatch) as recorder:
         last = current_turn(recorder)
         if not follow_up.text:
-            grant.grant(recorder, last, follow_up.add_footprint)
+            _grant(recorder, last, follow_up)
             return report(recorder, current_turn(recorder))
         if follow_up.number is not None and follow_up.number != last.number + 1:
             return _repeat(context, recorder, last, follow_up.number, follow_up)
         _check_can_follow(recorder, last, follow_up)
         text, cursor = make_ready(recorder, last, follow_up.text)
-        grant.grant(recorder, last, follow_up.add_footprint)
+        _grant(recorder, last, follow_up)
         audit.record(recorder.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
         turn = record_intent(recorder, text, cursor, is_callers=True)
         return deliver(recorder, turn, follow_up.receipt_timeout, follow_up.submit)
+
+
+def _grant(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> None:
+    grant.grant(recorder, last, follow_up.add_footprint)
+    if follow_up.token_budget:
+        limiting.set_budget(recorder, follow_up.token_budget)
 
 
 def _check_can_follow(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> None:
@@ -128,6 +140,7 @@ def _check_can_follow(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) 
     if not (worktree / ".git").exists():
         raise PaneNotReady(f"{worktree} has been deleted; `close` {last.dispatch_id}, and send it again")
     grant.check(recorder, follow_up.add_footprint)
+    limiting.check_budget(recorder, last, follow_up.token_budget)
     if last.state is State.CHECKING:
         raise PaneNotReady(f"turn {last.number} is being checked; `wait` for it, or add --when-ready SECONDS")
     if last.state.is_running:

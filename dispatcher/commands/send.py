@@ -101,7 +101,7 @@ def _as_it_would_be_pasted(planned: Plan, text: str) -> tuple[Runtime, Encoded]:
     if not planned.pane:
         assert planned.choice
         return planned.choice.runtime, planned.choice.runtime.input.encode(text, None)
-    agent = planned.pane.agent_for(planned.worktree, planned.options.runtime)
+    agent = planned.pane.agent_for(planned.worktree, planned.runtime)
     encoded = agent.encode(text)
     composer.inspect(agent, agent.mark(), coming=encoded)
     return agent.runtime, encoded

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from dispatcher.brief.settings import WantedAgent
 from dispatcher.model.errors import BadInput
 from dispatcher.project import Role
 from dispatcher.runtimes import registry
@@ -13,6 +14,7 @@ from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Runtime
 
 _DEFAULT_RUNTIME = "claude"
+_NO_WISH = WantedAgent()
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Choice:
     allow_commits: bool = False
     warnings: list[str] = field(default_factory=list)
     in_main_checkout: bool = False
+    of_brief: WantedAgent = _NO_WISH  # What the brief wants, if that is for this runtime.
 
     @property
     def cannot_commit(self) -> str | None:
@@ -43,9 +46,11 @@ class Choice:
         return self.runtime.launcher.permissions(self.args, this_checkout())
 
 
-def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False) -> Choice:
-    """Return the runtime that was asked for, else the role's, else the role's fallback."""
-    names = _candidates(role, asked)
+def choose(
+    role: Role | None, asked: str | None, in_main_checkout: bool = False, wanted: WantedAgent = _NO_WISH
+) -> Choice:
+    """Return the runtime that was asked for, else the brief's, else the role's, else the role's fallback."""
+    names = _candidates(role, asked or wanted.runtime)
     first = registry.named(names[0])
     for name in names:
         runtime = registry.named(name)
@@ -59,6 +64,7 @@ def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False)
             choice.effort = settings.effort
             choice.args = settings.args
             choice.allow_commits = role.allow_commits
+        _take_from_brief(choice, wanted, role)
         if runtime is not first:
             choice.warnings.append(
                 f"{first.title} is not installed, so the role's fallback runs: {runtime.title}"
@@ -69,6 +75,19 @@ def choose(role: Role | None, asked: str | None, in_main_checkout: bool = False)
     raise BadInput(
         f"{first.title} is not installed; run `{first.install_command}`, or choose another with --runtime"
     )
+
+
+def _take_from_brief(choice: Choice, wanted: WantedAgent, role: Role | None) -> None:
+    """Lay a brief's model and effort over the role's. They mean nothing to another runtime than its own."""
+    meant_for = _candidates(role, wanted.runtime)[0]
+    if meant_for == choice.runtime.name:
+        choice.of_brief = wanted
+        choice.model = wanted.model or choice.model
+        choice.effort = wanted.effort or choice.effort
+    elif wanted.model or wanted.effort:
+        choice.warnings.append(
+            f"the brief's model and effort are for {meant_for}, so {choice.runtime.title} does not get them"
+        )
 
 
 def _candidates(role: Role | None, asked: str | None) -> list[str]:

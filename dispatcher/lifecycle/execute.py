@@ -18,6 +18,7 @@ from dispatcher.lifecycle.plan import Options, Plan, plan
 from dispatcher.model.checks import Delivers
 from dispatcher.model.claim import Claim
 from dispatcher.model.dispatch import Dispatch
+from dispatcher.model.limits import Limits
 from dispatcher.project import Project
 from dispatcher.runtimes.protocol import Cursor
 from dispatcher.store import audit, marker_files, markers
@@ -115,6 +116,7 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         delivers=brief.role.delivers if brief.role else Delivers.REPLY,
         must_pass=brief.must_pass,
         retries=_retries(brief),
+        limits=_limits(brief, project),
         brief_sha256=audit.digest(brief.text),
         brief_file=brief.source.path,
         spec_sha256=spec_digest(brief),
@@ -127,6 +129,9 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         target=planned.target,
         overridden=overridden,
     )
+    if planned.choice:
+        marker.model = planned.choice.of_brief.model
+        marker.effort = planned.choice.of_brief.effort
     if brief.detached:
         marker.shared_paths = ()
     elif claim.footprint:
@@ -149,12 +154,17 @@ def _retries(brief: Compiled) -> int | None:
     return brief.role.retries if brief.role else None
 
 
+def _limits(brief: Compiled, project: Project) -> Limits:
+    of_role = brief.role.limits if brief.role else Limits()
+    return brief.limits.over(of_role).over(project.config.limits)
+
+
 def _ready_named_pane(context: Context, planned: Plan, marker: Marker, company: Company) -> _Readied:
     pane, options = planned.pane, planned.options
     assert pane
 
     def attempt() -> _Readied:
-        agent = pane.agent_for(planned.worktree, options.runtime)
+        agent = pane.agent_for(planned.worktree, planned.runtime)
         # A `--fresh` that was killed may have left its `/clear` there.
         leftover = "/clear" if options.fresh else None
         return _Readied(agent, composer.prepare_composer(agent, planned.brief.text, leftover))

@@ -39,7 +39,8 @@ class NamedPane:
             )
         if runtime and runtime != agent.runtime.name:
             raise PaneNotReady(
-                f"--runtime is {runtime}, but that is {agent}; leave out --runtime, or name another pane"
+                f"the runtime is to be {runtime}, but that is {agent}; "
+                f"name another pane, or give --runtime {agent.runtime.name}"
             )
         self._check_works_in(agent, worktree)
         return agent

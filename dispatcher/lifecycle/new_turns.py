@@ -6,6 +6,7 @@ from dispatcher.checks.worklog import Start, WorkLog
 from dispatcher.lifecycle.fence_config import write_fence_config
 from dispatcher.model.states import Stage, State
 from dispatcher.model.turn import Successor, Turn
+from dispatcher.runtimes.meter import Meter
 from dispatcher.runtimes.protocol import Cursor
 from dispatcher.store import codec
 from dispatcher.store.snapshots import Moment
@@ -34,9 +35,14 @@ def record_intent(
     while True:
         last = recorder.latest()
         if last:
-            cursor.inherit(recorder.cursor(last))
+            earlier = recorder.cursor(last)
+            cursor.inherit(earlier)
+            cursor.meter = earlier.meter
             start = worklog.next_start(last)
+        else:
+            cursor.meter = Meter(since=time.time())
         turn = Turn(marker.token, _number_after(last), marker.id, codec.encode(cursor), gated=gated)
+        turn.progress.usage = last.progress.usage if last else None
         if last and not is_callers:
             turn.retries_used = last.retries_used + 1 if uses_a_retry else last.retries_used
             turn.remedies = last.remedies

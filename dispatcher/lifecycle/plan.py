@@ -59,6 +59,11 @@ class Plan:
         return self.brief.worktree
 
     @property
+    def runtime(self) -> str | None:
+        """The runtime that was asked for, if any was."""
+        return self.options.runtime or self.brief.wanted_agent.runtime
+
+    @property
     def moves_worktree(self) -> bool:
         return self.options.fresh and self.worktree != self.project.repo.main
 
@@ -133,9 +138,13 @@ def _gate(
 
 
 def _choose_runtime(planned: Plan) -> None:
+    wanted = planned.brief.wanted_agent
+    if planned.pane and (wanted.model or wanted.effort):
+        warning = "the pane's agent keeps its own model and effort; for the brief's, leave out --pane"
+        planned.launch_warnings.append(Finding("runtime", warning))
     if not planned.pane:
         in_main_checkout = planned.worktree == planned.project.repo.main
-        planned.choice = choose(planned.brief.role, planned.options.runtime, in_main_checkout)
+        planned.choice = choose(planned.brief.role, planned.options.runtime, in_main_checkout, wanted)
         planned.launch_warnings += [Finding("runtime", warning) for warning in planned.choice.warnings]
 
 

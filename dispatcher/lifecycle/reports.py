@@ -62,6 +62,7 @@ def _report_turn(repo: Repo, marker: Marker, turn: Turn, tally: Tally) -> Dispat
     dispatch.gated = turn.gated
     dispatch.watcher_pid = None if turn.state.is_over else turn.watcher_pid
     dispatch.reply = turn.progress.reply
+    dispatch.usage = turn.progress.usage
     dispatch.delivered = turn.progress.received and not turn.progress.fault
     if turn.state is State.PARKED and turn.progress.resumes_at:
         dispatch.resumes_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(turn.progress.resumes_at))

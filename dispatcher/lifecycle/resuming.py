@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from dispatcher.brief.settings import WantedAgent
 from dispatcher.lifecycle import dependencies, launch, prepare, teardown
 from dispatcher.lifecycle.choice import choose
 from dispatcher.lifecycle.fence_config import confirm_fence, note_agent, write_fence_config
@@ -80,7 +81,8 @@ def _stored_session(recorder: TurnRecorder, turn: Turn) -> str | None:
 def _reopen(project: Project, marker: Marker, session: str | None, socket: str | None) -> _Reopened:
     assert marker.pane
     in_main_checkout = marker.worktree_path == project.repo.main
-    choice = choose(project.roles.get(marker.role or ""), marker.runtime, in_main_checkout)
+    wanted = WantedAgent(marker.runtime, marker.model, marker.effort)
+    choice = choose(project.roles.get(marker.role or ""), marker.runtime, in_main_checkout, wanted)
     socket = socket or marker.pane.socket
     # After a reboot the socket's folder is gone, and tmux makes it only for a socket that is not named.
     Path(socket).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -116,10 +118,11 @@ def _carry_over(recorder: TurnRecorder, turn: Turn, reopened: _Reopened) -> Turn
     """Tie the turn and the marker to the new agent."""
 
     def change(stored: Turn) -> None:
+        reopened.cursor.meter = recorder.cursor(stored).meter
         stored.cursor = codec.encode(reopened.cursor)
         if stored.progress.awaits_receipt:  # It never arrived, and is still to be typed.
             stored.stage = Stage.INTENT
-            stored.progress = Progress()
+            stored.progress = Progress(usage=stored.progress.usage)
         elif _was_cut_short(stored.progress):
             go_on = f"`dispatch-ticket say {turn.dispatch_id} 'Carry on.'` continues it"
             stored.progress.cut_short(f"cut short when the agent died; {go_on}")

@@ -77,6 +77,10 @@ def _goes_on(recorder: TurnRecorder, number: int) -> bool:
     if turn.number != number:
         watchers.ensure(recorder.repo, recorder.ledger, turn)
         return False
+    if recorder.marker.limits.passed_by(turn, time.time()):
+        from dispatcher.lifecycle import limiting  # Most watchers press no key, and are lighter without it.
+
+        limiting.enforce(recorder, number)
     return turn.needs_watcher
 
 

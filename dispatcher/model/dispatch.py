@@ -1,12 +1,13 @@
 """A dispatch as callers see it. Each field is a key of the JSON, and is listed in docs/commands.md."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from dispatcher.model.checks import CheckResult, ReviewVerdict
 from dispatcher.model.dialogs import Dialog
 from dispatcher.model.states import State
+from dispatcher.model.usage import Usage
 
 TIMED_OUT = 7
 _WENT_WRONG = 5
@@ -58,6 +59,7 @@ class Dispatch:
     timed_out: bool = False
     resumes_at: str | None = None  # When a turn that is parked at a usage limit will go on.
     delivered: bool = False  # The turn's text has arrived whole, whatever came of it.
+    usage: Usage | None = None  # The tokens of all its turns so far, if they are known.
 
     @property
     def has_pane(self) -> bool:
@@ -75,6 +77,8 @@ class Dispatch:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         if self.dialog:
             values["dialog"] = self.dialog.as_json()
+        if self.usage:
+            values["usage"] = asdict(self.usage)
         values["checks"] = [result.as_json() for result in self.checks]
         return values
 

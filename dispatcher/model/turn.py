@@ -56,6 +56,26 @@ class Verification:
 
 
 @dataclass
+class Clock:
+    """The time that counts against a turn's `time_limit`."""
+
+    earlier_s: float = 0
+    running_since: float | None = None
+
+    def seconds(self, now: float) -> float:
+        if self.running_since is None:
+            return self.earlier_s
+        return self.earlier_s + now - self.running_since
+
+    def set_running(self, is_running: bool, now: float) -> None:
+        if not is_running:
+            self.earlier_s = self.seconds(now)
+            self.running_since = None
+        elif self.running_since is None:
+            self.running_since = now
+
+
+@dataclass
 class Progress:
     """What the agent's record has said of one turn so far. It is stored, so each line is read once."""
 
@@ -76,6 +96,8 @@ class Progress:
     verdict: Verdict | None = None  # What the turn closed with.
     successor: "Successor | None" = None  # Once it is found, the rest of the record is not of this turn.
     usage: Usage | None = None  # The whole dispatch's, up to and with this turn. None if it cannot be known.
+    clock: Clock = field(default_factory=Clock)
+    over_limit: str = ""  # Why its watcher has set about stopping it.
 
     @property
     def awaits_receipt(self) -> bool:
@@ -114,7 +136,8 @@ class Progress:
         """Whether the agent no longer has the text: it says so, or was stopped before the model answered."""
         if self.dropped and not self.fault:
             return True
-        if self.verdict is None or self.verdict.state is not State.INTERRUPTED:
+        stopped_as = State.FAILED if self.over_limit else State.INTERRUPTED
+        if self.verdict is None or self.verdict.state is not stopped_as:
             return False
         return self.received and not self.replied and not self.end
 
@@ -176,6 +199,13 @@ class Turn:
     def is_being_sent_back(self) -> bool:
         verification = self.progress.verification
         return self.state is State.INCOMPLETE and verification is not None and verification.send_back
+
+    @property
+    def is_on_the_clock(self) -> bool:
+        """Whether its agent is at work, or waits for background work of its own."""
+        if self.state is State.PARKED:
+            return not self.progress.resumes_at
+        return self.state is State.WORKING
 
     @property
     def needs_watcher(self) -> bool:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 class Usage:
     """No token is in two of the numbers."""
 
-    input_tokens: int = 0  # Sent to the model, and not read from its cache. What was written to the cache is here.
+    input_tokens: int = (
+        0  # Sent to the model, and not read from its cache. What was written to the cache is here.
+    )
     output_tokens: int = 0  # Written by the model, its reasoning included.
     cached_tokens: int = 0  # Sent to the model, and read from its cache.
 
@@ -27,5 +29,5 @@ class Usage:
 
     @property
     def budgeted_tokens(self) -> int:
-        """What counts against a `token_budget`. The cache is read again for every reply, so it is left out."""
+        """What counts against a `token_budget`. Not the cache, which every reply reads again."""
         return self.input_tokens + self.output_tokens

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.model import footprint
+from dispatcher.model.limits import Limits
 from dispatcher.project.checks import (
     DEFAULT_AT_ONCE,
     DEFAULT_RETRIES,
@@ -34,6 +35,8 @@ _KEYS = (
     "check_timeout",
     "max_checks",
     "retries",
+    "time_limit",
+    "token_budget",
     "land",
     "stall_after",
 )
@@ -64,6 +67,7 @@ class Config(NamedTuple):
     checks: Mapping[str, Check]
     check_timeout: int = DEFAULT_TIMEOUT_S
     max_checks: int = DEFAULT_AT_ONCE
+    limits: Limits = Limits()
     retries: int = DEFAULT_RETRIES
     land: Combining = Combining.REBASE
     stall_after: float = 30 * 60  # Seconds.
@@ -110,6 +114,7 @@ def _overlay(below: Config, section: Section, main: Path) -> Config:
         checks={**below.checks, **read_checks(section)},
         check_timeout=section.number("check_timeout", least=1) or below.check_timeout,
         max_checks=section.number("max_checks", least=1) or below.max_checks,
+        limits=section.limits(below.limits),
         retries=below.retries if retries is None else retries,
         land=Combining(section.choice("land", list(Combining), below.land)),
         stall_after=section.duration("stall_after") or below.stall_after,

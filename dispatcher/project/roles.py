@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dispatcher.model.checks import Delivers
 from dispatcher.model.errors import BadInput
+from dispatcher.model.limits import Limits
 from dispatcher.project.config import Config
 from dispatcher.project.section import NAME, Section
 from dispatcher.reading.files import read_text, with_lf
@@ -33,6 +34,8 @@ _KEYS = (
     "allow_commits",
     "delivers",
     "retries",
+    "time_limit",
+    "token_budget",
     "required",
     "snippets",
 )
@@ -61,6 +64,7 @@ class Role(NamedTuple):
     claims_ticket: bool = False
     allow_commits: bool = False
     delivers: Delivers = Delivers.REPLY
+    limits: Limits = Limits()
     retries: int | None = None
     required: tuple[str, ...] = ()
     snippets: tuple[str, ...] = ()
@@ -178,6 +182,7 @@ def _overlay(below: Role, file: _RoleFile, config: Config) -> Role:
         claims_ticket=settings.flag("claims_ticket", below.claims_ticket),
         allow_commits=settings.flag("allow_commits", below.allow_commits),
         delivers=Delivers(settings.choice("delivers", list(Delivers), below.delivers)),
+        limits=settings.limits(below.limits),
         retries=settings.number("retries", least=0) if "retries" in settings else below.retries,
         required=settings.field_names("required", below.required),
         snippets=snippets,

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from dispatcher.model.errors import BadInput
-from dispatcher.reading import durations
+from dispatcher.model.limits import Limits
+from dispatcher.reading import amounts, durations
 from dispatcher.reading.names import hint, quoted
 from dispatcher.reading.yaml_tree import Node, refuse_repeats
 
@@ -83,6 +84,25 @@ class Section:
                 key, f"`{key}` is {quoted(text)}; give a length of time, as {durations.EXAMPLES}"
             )
         return seconds
+
+    def tokens(self, key: str) -> int | None:
+        """Return a key's number of tokens, or None if it has none."""
+        text = self.text(key)
+        if text is None:
+            return None
+        tokens = amounts.tokens_of(text)
+        if not tokens:
+            raise self.error(
+                key, f"`{key}` is {quoted(text)}; give a number of tokens, as {amounts.EXAMPLES}"
+            )
+        return tokens
+
+    def limits(self, below: Limits) -> Limits:
+        """Return the limits `below`, with this section's laid over them. An empty value takes one back."""
+        return Limits(
+            time_limit=self.duration("time_limit") if "time_limit" in self else below.time_limit,
+            token_budget=self.tokens("token_budget") if "token_budget" in self else below.token_budget,
+        )
 
     def texts(self, key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
         """Return a key's list of texts. One bare value is a list of one."""

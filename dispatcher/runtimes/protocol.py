@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from dispatcher.model.dialogs import Dialog
 from dispatcher.model.record_entries import Entry
+from dispatcher.runtimes.meter import Meter, Spent
 from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.values import (
     Activity,
@@ -75,6 +76,17 @@ class Cursor:
 
     session: str | None = None  # The conversation, as `Launch.resume` takes it.
     format: int = 2
+    meter: Meter | None = None  # None if the dispatch's tokens were not counted from its start.
+
+    @property
+    def is_ahead_of_record(self) -> bool:
+        """Whether a turn's end was told early, so that its last reply is yet to be counted."""
+        return False
+
+    def count(self, spent: Spent | None) -> None:
+        """Add a reply of the agent's own to the dispatch's tokens."""
+        if self.meter:
+            self.meter.count(spent)
 
     def inherit(self, earlier: Self) -> None:
         """Take over from the turn before what outlasts a turn, such as which record is this agent's."""

@@ -7,6 +7,7 @@ from dispatcher.model.checks import Delivers
 from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import BadInput
 from dispatcher.model.footprint import may_change
+from dispatcher.model.limits import Limits
 from dispatcher.model.listing import listed
 from dispatcher.store import codec, version1
 from dispatcher.store.folders import ensure_state_dir
@@ -59,6 +60,10 @@ class Marker:
     delivers: Delivers = Delivers.REPLY
     must_pass: tuple[str, ...] = ()  # Each is a check's name and its arguments, quoted as for a shell.
     retries: int | None = None  # The brief's or the role's. With None, the config's.
+    limits: Limits = field(default_factory=Limits)
+    # The brief's, for `resume`. With None, the role's.
+    model: str | None = None
+    effort: str | None = None
     brief_sha256: str | None = None
     # By these two, `run` knows the dispatch of a ticket.
     brief_file: str | None = None

@@ -131,8 +131,9 @@ class Delivery:
         cursor = composer.prepare_composer(self._agent, self._text)
 
         def change(turn: Turn) -> None:
+            cursor.meter = self.recorder.cursor(turn).meter
             turn.cursor = codec.encode(cursor)
-            turn.progress = Progress()
+            turn.progress = Progress(usage=turn.progress.usage)
 
         self.turn = self.recorder.amend(self.turn.number, change)
         self.paste()

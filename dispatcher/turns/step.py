@@ -40,14 +40,23 @@ def step(turn: Turn, seen: Observation, announce_stall: bool = False) -> Outcome
     turn.progress = copy.deepcopy(seen.progress)
     turn.cursor = seen.cursor
     outcome = Outcome(turn)
+    _set_state(seen, outcome, announce_stall)
+    turn.progress.clock.set_running(turn.is_on_the_clock, seen.now)
+    return outcome
+
+
+def _set_state(seen: Observation, outcome: Outcome, announce_stall: bool) -> None:
+    turn = outcome.turn
     verdict = _decide(seen, outcome)
+    if verdict.state is State.INTERRUPTED and turn.progress.over_limit:
+        verdict = Verdict(State.FAILED, f"the turn was stopped, since {turn.progress.over_limit}")
     if verdict.state in (State.DONE, State.PARKED) and not turn.progress.verdict:
         verified = _verified(verdict, seen, outcome)
         if not verified:
             # Nothing is called done on the agent's word.
             turn.state = State.WORKING
             turn.detail = ""
-            return outcome
+            return
         verdict = verified
     turn.state = verdict.state
     turn.detail = verdict.detail
@@ -55,7 +64,6 @@ def step(turn: Turn, seen: Observation, announce_stall: bool = False) -> Outcome
     if turn.state.is_over and turn.state is not State.GONE and not seen.unreadable:
         turn.progress.verdict = verdict
     _announce_if_changed(seen, outcome, announce_stall)
-    return outcome
 
 
 def _decide(seen: Observation, outcome: Outcome) -> Verdict:
@@ -185,6 +193,8 @@ def _verified(claimed: Verdict, seen: Observation, outcome: Outcome) -> Verdict 
         return None
     if verification.faults is None:
         return None
+    if seen.is_ahead_of_record and seen.now - progress.heard_at < seen.agent.record_lag_s:
+        return None  # Its `usage` would lack the last reply.
     if claimed.state is State.PARKED:
         return Verdict(State.PARKED, "; ".join([claimed.detail, *verification.faults]))
     if verification.awaits_checks:

@@ -61,6 +61,10 @@ class ClaudeCursor(Cursor):
     def has_untold_limit(self) -> bool:
         return self.limit is not None and not self.limit_is_told
 
+    @property
+    def is_ahead_of_record(self) -> bool:
+        return self.ended_early and not self.has_last_word
+
     def inherit(self, earlier: Self) -> None:
         self.wake_ups = dict(earlier.wake_ups)
 

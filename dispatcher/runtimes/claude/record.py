@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatcher.model.record_entries import Ended, Entry, Rejected, Reply
 from dispatcher.model.states import State
-from dispatcher.runtimes.claude import files, is_process, sessions, usage_limit, version1
+from dispatcher.runtimes.claude import files, is_process, sessions, spending, usage_limit, version1
 from dispatcher.runtimes.claude.activity import activity_of
 from dispatcher.runtimes.claude.cursor import ClaudeCursor
 from dispatcher.runtimes.claude.transcript import entry_of
@@ -40,6 +40,7 @@ class ClaudeRecord(Record[ClaudeCursor]):
         yield from _read_transcript(cursor, awaited)
         sessions.follow(cursor)
         yield from _read_transcript(cursor, awaited)
+        spending.count_subagents(cursor)
         if failure := usage_limit.end_without_notice(cursor):
             yield failure
         if agent.pane_dir and cursor.turn_is_open:
@@ -79,6 +80,7 @@ def _read_transcript(cursor: ClaudeCursor, awaited: Encoded | None) -> Iterator[
     for record, offset in read_lines(cursor.transcript, cursor.offset):
         entry = entry_of(record, cursor) if _is_news(record, cursor) else None
         cursor.offset = offset
+        cursor.count(spending.spent_in(record))
         if entry and not _is_a_persons_typo(entry, awaited):
             yield entry
 

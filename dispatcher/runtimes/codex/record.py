@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatcher.model.record_entries import Ended, Entry, Prompt
 from dispatcher.model.states import State
-from dispatcher.runtimes.codex import entries, version1
+from dispatcher.runtimes.codex import entries, spending, version1
 from dispatcher.runtimes.codex.activity import activity_of
 from dispatcher.runtimes.codex.cursor import CodexCursor
 from dispatcher.runtimes.codex.folders import codex_home, working_folder
@@ -58,6 +58,7 @@ class CodexRecord(Record[CodexCursor]):
         if not cursor.open_turn:
             follow(agent, cursor, reader.awaited)
             yield from reader.read_rollout()
+        spending.count_subagents(cursor)
 
     def activity(self, agent: Agent, cursor: CodexCursor, look: Callable[[], Screen]) -> Activity:
         return activity_of(agent, cursor, look)
@@ -114,6 +115,7 @@ class _Reader:
                     prompt.fault = f"{fault}; {self.awaited.command_fix}"
                 if INPUT.arrived_whole(self.awaited, prompt.text):
                     self.awaited = None
+            cursor.count(spending.spent_in(line.record))
             yield from entries.take(line, cursor, prompt)
 
 

@@ -71,6 +71,7 @@ class Header:
     is_from_terminal: bool
     is_subagent: bool
     parent: str | None  # The thread that spawned it.
+    root: str | None  # The thread from which it descends, through any number of parents.
 
 
 def header_of(rollout: str) -> Header:
@@ -82,6 +83,7 @@ def header_of(rollout: str) -> Header:
         is_from_terminal=about.get("originator") == "codex-tui",
         is_subagent=about.get("thread_source", "user") != "user" or isinstance(source, dict),
         parent=_parent_in(source),
+        root=about.get("session_id"),
     )
 
 

@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from dispatcher.model.record_entries import Entry
-from dispatcher.runtimes.gemini import files, is_process, messages, settings, transcript, typed_log, version1
+from dispatcher.runtimes.gemini import (
+    files,
+    is_process,
+    messages,
+    settings,
+    spending,
+    transcript,
+    typed_log,
+    version1,
+)
 from dispatcher.runtimes.gemini.activity import current_activity
 from dispatcher.runtimes.gemini.cursor import GeminiCursor, Identity
 from dispatcher.runtimes.protocol import Record
@@ -51,6 +60,7 @@ class GeminiRecord(Record[GeminiCursor]):
                 yield from _take_record(record, offset, cursor, awaited)
             if not news.typed:
                 cursor.log_size = news.size
+                spending.count_subagents(cursor)
                 return
             entries = typed_log.take(news.typed, cursor)
             if entries is None:
@@ -129,6 +139,7 @@ def _take_record(
 
     So a reader who stops at a reply still finds the end that comes with it.
     """
+    cursor.count(spending.spent_in(record))
     entries = transcript.take(record, cursor, awaited)
     yield from entries[:-1]
     cursor.offset = offset

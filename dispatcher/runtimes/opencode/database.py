@@ -20,6 +20,13 @@ _PROMPTS_ELSEWHERE = """
       AND json_extract(m.data, '$.role') = 'user'
     ORDER BY m.time_created, m.id
 """
+_DESCENDANTS = """
+    WITH RECURSIVE below(id) AS (
+        SELECT id FROM session WHERE parent_id = ?
+        UNION SELECT s.id FROM session s JOIN below ON s.parent_id = below.id
+    )
+    SELECT id FROM below
+"""
 
 
 @dataclass
@@ -48,6 +55,10 @@ class Database:
             (session, after.created_ms, after.message_id),
         )
         return [Message.parse(Position(created, message_id), data) for created, message_id, data in rows]
+
+    def descendants(self, session: str) -> list[str]:
+        """Return the sessions of a session's subagents, and of theirs."""
+        return [found for (found,) in self._connection.execute(_DESCENDANTS, (session,))]
 
     def last_message(self, session: str | None) -> Message | None:
         row = self._connection.execute(

@@ -10,6 +10,7 @@ from dispatcher.runtimes.opencode.cursor import OpencodeCursor
 from dispatcher.runtimes.opencode.database import Database
 from dispatcher.runtimes.opencode.messages import CompactionPart, Error, Parts, Step
 from dispatcher.runtimes.opencode.receipts import as_ours
+from dispatcher.runtimes.opencode.spending import spent_in
 from dispatcher.runtimes.values import Encoded
 
 _DECLINED = (
@@ -29,6 +30,7 @@ def read_session(database: Database, cursor: OpencodeCursor, awaited: Encoded | 
         may_grow = number >= last_step
         entries: list[Entry] = []
         if message.step:
+            cursor.count(spent_in(message))
             if may_grow and not message.step.is_complete:
                 return
             entries = _from_model(message.step, database.parts(message.position), cursor)

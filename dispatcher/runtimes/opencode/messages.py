@@ -100,6 +100,7 @@ class Step:
     finish: str | None = None  # Why the model stopped, such as "stop", "tool-calls" or "length".
     error: Error | None = None
     summary: bool = False  # It is the summary of a compaction.
+    tokens: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_complete(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from dispatcher.model.record_entries import Entry
-from dispatcher.runtimes.opencode import RUNTIME, files, plugin, sessions, version1
+from dispatcher.runtimes.opencode import RUNTIME, files, plugin, sessions, spending, version1
 from dispatcher.runtimes.opencode.cursor import OpencodeCursor, Position
 from dispatcher.runtimes.opencode.database import Database
 from dispatcher.runtimes.opencode.entries import read_session
@@ -48,6 +48,7 @@ class OpencodeRecord(Record[OpencodeCursor]):
                 if not cursor.turn_is_open:
                     sessions.follow(database, agent, cursor, awaited)
                     yield from read_session(database, cursor, awaited)
+                spending.count_subagents(database, cursor)
         except sqlite3.OperationalError as error:
             # The database may not be there yet, or be locked for a moment. A missing column will not pass.
             if error.sqlite_errorcode == sqlite3.SQLITE_ERROR:

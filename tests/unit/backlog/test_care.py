@@ -138,3 +138,17 @@ def test_a_fault_goes_back_while_that_can_help(retries_used, gated, has_changed,
     turn.retries_used = retries_used
     turn.gated = gated
     assert need(turn, has_changed_anything=lambda: has_changed) is expected
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        ended(State.FAILED, ApiError.PASSING),
+        ended(State.INCOMPLETE, faults=["uncommitted"]),
+        turn_in(State.GONE),
+    ],
+)
+def test_a_dispatch_over_its_budget_is_sent_nothing(turn):
+    found = diagnose(seen(turn, spent_budget="raise it"))
+    assert found.need is Need.A_PERSON
+    assert found.detail.endswith("raise it")
