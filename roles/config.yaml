@@ -7,6 +7,7 @@
 # worktree_root: ../my-project.worktrees    # a derived worktree is <worktree_root>/<id>
 # workspace: my-project                     # the tmux session; by default the checkout's folder name
 # fields: [Risk]                            # optional fields of your own
+# guard: {allow: [security-reviewer]}       # more types of subagent that `orchestrate` lets start
 
 # Checks are commands that an agent's commits must pass, before they are `done` and again as they land.
 # They run the agent's code outside its sandbox, so there are none until you set them. To switch these on,

@@ -24,6 +24,7 @@ VERBS = (
     "send",
     "run",
     "fleet",
+    "orchestrate",
     "wait",
     "status",
     "peek",

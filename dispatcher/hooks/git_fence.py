@@ -3,9 +3,10 @@
 import os
 
 from dispatcher.hooks import scratch
-from dispatcher.hooks.git_calls import UNKNOWN, GitCall, git_calls
+from dispatcher.hooks.git_calls import GitCall, git_calls
 from dispatcher.hooks.git_writes import writes
 from dispatcher.hooks.inputs import FenceConfig, Limits, ShellCommand
+from dispatcher.hooks.shell_calls import UNKNOWN
 from dispatcher.system.linked_worktrees import linked_worktrees
 
 

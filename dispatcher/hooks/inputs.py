@@ -43,7 +43,14 @@ class ShellCommand:
         self.folder = folder
 
 
-class FenceConfig:
+class Tools:
+    """A runtime's tools that edit files and that run commands, by their names."""
+
+    edit_tools: dict[str, EditTool]
+    shell_tools: dict[str, ShellTool]
+
+
+class FenceConfig(Tools):
     """Which dispatch and which turn a pane's hook guards. `lifecycle/fence_config.py` writes it."""
 
     def __init__(self, pane_dir: str) -> None:
@@ -94,7 +101,7 @@ class ToolCall:
         self.input: dict[str, object] = given.get("tool_input") or {}
         self.folder: str | None = given.get("cwd")
 
-    def edited_paths(self, config: FenceConfig, worktree: str) -> list[str]:
+    def edited_paths(self, config: Tools, worktree: str) -> list[str]:
         """Return the real path of each file that the call would edit."""
         tool = config.edit_tools.get(self.tool)
         if tool is None:
@@ -103,7 +110,7 @@ class ToolCall:
         paths = [os.path.expanduser(path.strip()) for path in tool.paths_in(self.input)]
         return [os.path.realpath(os.path.join(folder, path)) for path in paths]
 
-    def shell_command(self, config: FenceConfig, worktree: str) -> ShellCommand | None:
+    def shell_command(self, config: Tools, worktree: str) -> ShellCommand | None:
         """Return what the call would run, if it is of a shell tool."""
         tool = config.shell_tools.get(self.tool)
         if tool is None:

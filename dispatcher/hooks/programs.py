@@ -19,12 +19,17 @@ def pane_variable(name: str) -> str:
     return _output_of(["tmux", "-u", "display-message", "-p", "-t", pane, f"#{{{name}}}"])
 
 
-def _output_of(command: list[str]) -> str:
+def ask_tmux(arguments: list[str], variables: dict[str, str]) -> str:
+    """Return what tmux prints when it is run with these variables, or nothing."""
+    return _output_of(["tmux", *arguments], variables)
+
+
+def _output_of(command: list[str], variables: dict[str, str] | None = None) -> str:
     import subprocess
 
     try:
         # From the root, since the agent's own folder may be gone.
-        done = subprocess.run(command, capture_output=True, cwd="/", timeout=_PATIENCE_S)
+        done = subprocess.run(command, capture_output=True, cwd="/", env=variables, timeout=_PATIENCE_S)
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return os.fsdecode(done.stdout).removesuffix("\n")

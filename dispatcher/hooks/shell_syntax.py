@@ -32,8 +32,9 @@ Word = list[str | Expansion]
 class Command:
     """A program's name and arguments, after any assignments and keywords, and without redirections."""
 
-    def __init__(self, words: list[Word]) -> None:
+    def __init__(self, words: list[Word], outputs: list[Word]) -> None:
         self.words = words
+        self.outputs = outputs  # The files that its output is redirected to.
 
 
 class Subshell:
@@ -76,6 +77,7 @@ class _Parser:
     def _read_command(self, steps: list[Command | Subshell]) -> None:
         """Add one command to `steps`, after those that are nested in its words."""
         words: list[Word] = []
+        outputs: list[Word] = []
         while True:
             self._take(_BLANKS)
             if redirection := self._take(_REDIRECTION):
@@ -83,6 +85,8 @@ class _Parser:
                 target = self._word(steps)
                 if redirection[1] in ("<<", "<<-"):
                     self.heredoc_ends.append("".join(part for part in target if isinstance(part, str)))
+                elif redirection[1] in (">", ">>", ">|", "&>", "&>>"):
+                    outputs.append(target)
             elif self._skip("(") or self._skip("<(") or self._skip(">("):
                 nested = self.subshell(")")
                 if not nested.steps:  # It defines a function, whose body does not run here.
@@ -92,8 +96,8 @@ class _Parser:
                 break
             else:
                 words.append(self._word(steps))
-        if words:
-            steps.append(Command(words))
+        if words or outputs:
+            steps.append(Command(words, outputs))
 
     def _word(self, steps: list[Command | Subshell]) -> Word:
         word: Word = []

@@ -29,6 +29,7 @@ _KEYS = (
     "worktree_root",
     "workspace",
     "fields",
+    "guard",
     "genres",
     "snippets",
     "checks",
@@ -76,6 +77,7 @@ class Config(NamedTuple):
     shared_paths: tuple[str, ...] = ()
     notify: str | None = None
     fields: tuple[str, ...] = ()
+    guard_allow: tuple[str, ...] = ()  # The types of subagent that an orchestrator may start.
 
 
 def load_config(main: Path, files: list[Path]) -> Config:
@@ -126,6 +128,7 @@ def _overlay(below: Config, section: Section, main: Path) -> Config:
         shared_paths=_shared_paths(section),
         notify=section.text("notify", below.notify),
         fields=section.field_names("fields", below.fields),
+        guard_allow=section.below("guard", ["allow"]).texts("allow", below.guard_allow),
     )
 
 

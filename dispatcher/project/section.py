@@ -130,6 +130,10 @@ class Section:
                 raise self.error(key, f"{quoted(name)} cannot name a field; list names as [Ticket, Risk]")
         return names
 
+    def below(self, key: str, keys: Collection[str]) -> "Section":
+        """Return the section below `key`, which is empty if the key is not there."""
+        return Section(self._nodes.get(key, Node("")), self._file, keys)
+
     def named(
         self, key: str, keys: Collection[str], short_for: str | None = None
     ) -> Iterator[tuple[str, "Section"]]:

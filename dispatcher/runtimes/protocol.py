@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from dispatcher.model.dialogs import Dialog
+from dispatcher.model.errors import BadInput
 from dispatcher.model.record_entries import Entry
 from dispatcher.runtimes.meter import Meter, Spent
 from dispatcher.runtimes.permissions import Permissions
@@ -19,7 +20,9 @@ from dispatcher.runtimes.values import (
     Encoded,
     Keys,
     Launch,
+    Orchestration,
     ShellTool,
+    SubagentTool,
     View,
 )
 from dispatcher.system import processes
@@ -32,6 +35,10 @@ class Launcher(Protocol):
 
     def command(self, launch: Launch) -> Command:
         """Write the files that the agent needs, and return its arguments and variables."""
+
+    def orchestrator(self, orchestration: Orchestration) -> Command:
+        """The same for an orchestrator. Its shells must get none of the variables."""
+        raise BadInput("this runtime cannot orchestrate; choose another with --runtime")
 
     def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
         """Return a cheap test of whether a launched agent is up, if more than its screen tells."""
@@ -166,6 +173,9 @@ class Runtime:
     shell_marks: Sequence[str] = ()  # Variables that it sets in its tools' shells, and no person does.
     edit_tools: Mapping[str, EditTool] = field(default_factory=dict)  # By the tool's name.
     shell_tools: Mapping[str, ShellTool] = field(default_factory=dict)  # Likewise.
+    subagent_tools: Mapping[str, SubagentTool] = field(default_factory=dict)  # Likewise.
+    package: str | None = None  # Its name on npm, by which `npx` starts it.
+    chores: Sequence[str] = ()  # Its subcommands that start no agent.
     quirks: Quirks = field(default_factory=Quirks)
 
     def _part(self, module: str, name: str) -> Any:

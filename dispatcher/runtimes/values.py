@@ -29,6 +29,22 @@ class ShellTool(NamedTuple):
     folder_key: str | None = None
 
 
+class SubagentTool(NamedTuple):
+    """Where the input of a tool that starts a subagent has its type, and the types that cannot write."""
+
+    type_key: str
+    read_only_types: Sequence[str] = ()
+
+
+class Orchestration(NamedTuple):
+    """An orchestrator to start in the current folder. Nothing may be written outside `folder`."""
+
+    folder: Path  # Temporary, for the files that the runtime needs.
+    guard: Sequence[str]  # A hook command, as `Launch.fence` is.
+    skill: Path  # A file whose text the model is to have from the start.
+    args: Sequence[str]  # The user's own.
+
+
 class Launch(NamedTuple):
     worktree: Path
     pane_dir: Path  # Private to this pane, for the files that the runtime needs.

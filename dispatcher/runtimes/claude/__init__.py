@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from dispatcher.runtimes.protocol import Runtime
-from dispatcher.runtimes.values import EditTool, ShellTool
+from dispatcher.runtimes.values import EditTool, ShellTool, SubagentTool
 from dispatcher.system.processes import program_names
 
 _PROGRAM = r"(^|/)claude(\.exe)?$|/claude-code/cli\.js$|/claude/versions/[^/]+$"
@@ -43,6 +43,12 @@ RUNTIME = Runtime(
         "Edit": EditTool("file_path"),
         "MultiEdit": EditTool("file_path"),
         "NotebookEdit": EditTool("notebook_path"),
+    },
+    package="@anthropic-ai/claude-code",
+    chores=("auth", "config", "doctor", "install", "logs", "mcp", "plugin", "plugins", "stop", "update"),
+    subagent_tools={
+        "Agent": SubagentTool("subagent_type", ("Explore", "Plan")),
+        "Workflow": SubagentTool("subagent_type"),  # It names no type, and its script may start any.
     },
     shell_tools={"Bash": ShellTool("command"), "Monitor": ShellTool("command")},
 )

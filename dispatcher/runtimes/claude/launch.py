@@ -9,9 +9,10 @@ from pathlib import Path
 from dispatcher.model.errors import BadInput
 from dispatcher.runtimes.claude import permissions, policy
 from dispatcher.runtimes.claude.files import STOP_FILE, config_dir, status_file
+from dispatcher.runtimes.common import this_checkout
 from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
-from dispatcher.runtimes.values import Agent, Command, Launch
+from dispatcher.runtimes.values import Agent, Command, Launch, Orchestration
 from dispatcher.system import bundle, processes
 from dispatcher.system.json_files import JsonObject, read_object
 
@@ -35,6 +36,17 @@ class ClaudeLauncher(Launcher):
         if not policy.forbids_plugin_dir(config_dir(os.environ)):
             args += ["--plugin-dir", str(bundle.SKILLS)]
         return Command(args, own_files=_plan_files(settings, launch.worktree))
+
+    def orchestrator(self, orchestration: Orchestration) -> Command:
+        args, settings = _take_out_settings(orchestration.args, Path.cwd())
+        if "--bare" in args or _in_effect(settings, this_checkout()).get("disableAllHooks"):
+            raise BadInput("the guard is a hook, and would not run; drop --bare or `disableAllHooks`")
+        # The model is given what this prints, and again after `/clear` or a compaction.
+        _add_hook(settings, "SessionStart", shlex.join(["cat", str(orchestration.skill)]))
+        _add_hook(settings, "PreToolUse", shlex.join(orchestration.guard))
+        settings_file = orchestration.folder / "settings.json"
+        settings_file.write_text(json.dumps(settings))
+        return Command(["--settings", str(settings_file), *args])
 
     def start_probe(self, agent: Agent) -> Callable[[], bool] | None:
         if len(processes.program_names(processes.argv(agent.pid))) > 1:
@@ -69,7 +81,9 @@ def _load_settings(value: str, worktree: Path) -> JsonObject:
     try:
         return dict(json.loads(source))
     except (ValueError, TypeError) as error:
-        raise BadInput(f"the role's --settings is not a JSON object ({error}); correct its `args`") from None
+        raise BadInput(
+            f"--settings is not a JSON object ({error}); correct it in the role's `args`, or after `--`"
+        ) from None
 
 
 def _add_our_settings(settings: JsonObject, launch: Launch) -> None:
@@ -89,16 +103,23 @@ def _add_our_settings(settings: JsonObject, launch: Launch) -> None:
 
 def _add_hook(settings: JsonObject, event: str, command: str) -> None:
     hooks = settings.setdefault("hooks", {})
+    if not isinstance(hooks, dict) or not isinstance(hooks.get(event, []), list):
+        raise BadInput("`hooks` in --settings must be an object with a list for each event; correct it")
     ours = {"hooks": [{"type": "command", "command": command}]}
     hooks[event] = [*hooks.get(event, ()), ours]
 
 
-def _plan_files(of_role: JsonObject, worktree: Path) -> list[str]:
-    """Return a pattern for the files that plan mode writes, if a setting puts them in the worktree."""
+def _in_effect(of_arguments: JsonObject, worktree: Path) -> JsonObject:
+    """Return the user's and the project's settings, with those of the arguments laid over them."""
     settings = read_object(config_dir(os.environ) / "settings.json")
     settings |= read_object(worktree / ".claude/settings.json")
     settings |= read_object(worktree / ".claude/settings.local.json")
-    chosen = (settings | of_role).get("plansDirectory")
+    return settings | of_arguments
+
+
+def _plan_files(of_role: JsonObject, worktree: Path) -> list[str]:
+    """Return a pattern for the files that plan mode writes, if a setting puts them in the worktree."""
+    chosen = _in_effect(of_role, worktree).get("plansDirectory")
     if not chosen or not isinstance(chosen, str):
         return []
     folder = (worktree / chosen).resolve()

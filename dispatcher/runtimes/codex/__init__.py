@@ -8,7 +8,7 @@ import os
 from collections.abc import Sequence
 
 from dispatcher.runtimes.protocol import Quirks, Runtime
-from dispatcher.runtimes.values import EditTool, ShellTool
+from dispatcher.runtimes.values import EditTool, ShellTool, SubagentTool
 
 _PATCHED_PATH = r"(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$"
 
@@ -35,6 +35,10 @@ RUNTIME = Runtime(
         "CODEX_TOOL_CALL_ID",
     ),
     edit_tools={"apply_patch": EditTool("command", _PATCHED_PATH)},
+    package="@openai/codex",
+    chores=("completion", "doctor", "features", "help", "login", "logout", "mcp", "plugin", "update"),
+    # A hook is given the tool's group and its name as one word.
+    subagent_tools=dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), SubagentTool("agent_type")),
     shell_tools={"Bash": ShellTool("command", "workdir")},
     # Its title spins as it opens the thread that follows a `/clear`.
     quirks=Quirks(false_busy_s=0.5),

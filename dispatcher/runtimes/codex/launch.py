@@ -8,13 +8,14 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from dispatcher.model.errors import BadInput
 from dispatcher.runtimes.codex import permissions, sandbox, settings
 from dispatcher.runtimes.codex.sandbox import Sandbox
 from dispatcher.runtimes.codex.settings import Settings
 from dispatcher.runtimes.codex.skills import installed_skills
 from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
-from dispatcher.runtimes.values import Command, Launch
+from dispatcher.runtimes.values import Command, Launch, Orchestration
 from dispatcher.system import bundle
 
 _CANNOT_COMMIT = (
@@ -58,6 +59,22 @@ class CodexLauncher(Launcher):
         if launch.resume:
             args = ["resume", launch.resume, *args]
         return Command(args, placed=_offer_skills(launch.worktree))
+
+    def orchestrator(self, orchestration: Orchestration) -> Command:
+        args = list(orchestration.args)
+        theirs = settings.in_effect(args, Path.cwd())
+        if theirs.get("features.hooks") is False:
+            raise BadInput("the guard is a hook, and would not run; turn Codex's feature `hooks` on")
+        ours = _fence_settings(shlex.join(orchestration.guard), settings.in_arguments(args))
+        skill = orchestration.skill.read_text("utf-8")
+        ours["developer_instructions"] = f"{theirs.get('developer_instructions', '')}\n\n{skill}".lstrip()
+        # Ours repeat the user's settings of the same names, and so come after them.
+        end_of_options = args.index("--") if "--" in args else len(args)
+        args[end_of_options:end_of_options] = settings.as_arguments(ours)
+        # In the shared daemon, the conversation would outlive the guard's files.
+        if "--no-daemon" not in args:
+            args.insert(0, "--no-daemon")
+        return Command(args)
 
     def sandbox_obstacle(
         self, args: Sequence[str], allow_commits: bool, in_main_checkout: bool

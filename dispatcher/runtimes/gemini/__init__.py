@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from dispatcher.runtimes.protocol import Quirks, Runtime
-from dispatcher.runtimes.values import EditTool, ShellTool
+from dispatcher.runtimes.values import EditTool, ShellTool, SubagentTool
 from dispatcher.system.processes import program_names
 
 # The hook is whatever this variable holds, so it does nothing for any other Gemini CLI in the checkout.
@@ -29,6 +29,9 @@ RUNTIME = Runtime(
     install_command="npm install -g @google/gemini-cli",
     shell_marks=("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", FENCE_VARIABLE),
     edit_tools={"write_file": EditTool("file_path"), "replace": EditTool("file_path")},
+    package="@google/gemini-cli",
+    chores=("extensions", "hooks", "mcp", "skills"),
+    subagent_tools={"invoke_agent": SubagentTool("agent_name", ("codebase_investigator", "cli_help"))},
     shell_tools={"run_shell_command": ShellTool("command", "dir_path")},
     quirks=Quirks(paste_guard_s=0.1, enters_pile_up=True, ends_are_guessed=True),
 )

@@ -10,12 +10,14 @@ _NAME = "dispatch-ticket"
 _PRELOAD = "preload.cjs"
 
 
-def install(pane_dir: Path, home: Path, hooks: JsonObject) -> dict[str, str]:
+def install(pane_dir: Path, home: Path, hooks: JsonObject, instructions: str = "") -> dict[str, str]:
     """Write the extension in the pane's folder, and return the variables with which Gemini CLI loads it."""
     folder = pane_dir / _NAME
     (folder / "hooks").mkdir(parents=True, exist_ok=True)
     (folder / "gemini-extension.json").write_text(json.dumps({"name": _NAME, "version": "1.0.0"}))
     (folder / "hooks/hooks.json").write_text(json.dumps(hooks))
+    if instructions:
+        (folder / "GEMINI.md").write_text(instructions, "utf-8")
 
     preload = folder / _PRELOAD
     preload.write_bytes(Path(__file__).with_name(_PRELOAD).read_bytes())

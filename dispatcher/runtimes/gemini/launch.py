@@ -12,7 +12,7 @@ from dispatcher.runtimes.gemini import FENCE_VARIABLE, extension, permissions, s
 from dispatcher.runtimes.gemini.settings import text_of
 from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
-from dispatcher.runtimes.values import Command, Launch
+from dispatcher.runtimes.values import Command, Launch, Orchestration
 from dispatcher.system import bundle
 from dispatcher.system.git import git_text
 from dispatcher.system.json_files import JsonObject
@@ -44,6 +44,12 @@ class GeminiLauncher(Launcher):
         if has_hook and not settings.is_distrusted(launch.worktree, os.environ, launch.args):
             (launch.pane_dir / settings.NEEDS_TRUST).touch()
         return Command(_arguments(launch), env, placed=placed)
+
+    def orchestrator(self, orchestration: Orchestration) -> Command:
+        hooks = _hooks(shlex.join(orchestration.guard))
+        home = settings.home_of(os.environ)
+        env = extension.install(orchestration.folder, home, hooks, orchestration.skill.read_text("utf-8"))
+        return Command(orchestration.args, env | {"GEMINI_CLI_NO_RELAUNCH": ""})
 
     def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
         return permissions.in_effect(args, checkout)

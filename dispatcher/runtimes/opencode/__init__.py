@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from dispatcher.runtimes.protocol import Quirks, Runtime
-from dispatcher.runtimes.values import EditTool, ShellTool
+from dispatcher.runtimes.values import EditTool, ShellTool, SubagentTool
 from dispatcher.system.processes import program_names
 
 # Holds the caller's own value of the config variable that we replace. It may have keys, so no file gets it.
@@ -33,6 +33,9 @@ RUNTIME = Runtime(
         "edit": EditTool("filePath"),
         "apply_patch": EditTool("patchText", _PATCHED_PATH),
     },
+    package="opencode-ai",
+    chores=("auth", "completion", "db", "debug", "export", "mcp", "models", "session", "stats", "upgrade"),
+    subagent_tools={"task": SubagentTool("subagent_type", ("explore",))},
     shell_tools={"bash": ShellTool("command", "workdir")},
     quirks=Quirks(
         record_lag_s=4,  # A process's first prompt is that slow to be stored.

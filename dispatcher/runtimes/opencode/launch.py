@@ -15,7 +15,7 @@ from dispatcher.runtimes.opencode import INHERITED, RUNTIME, files, permissions,
 from dispatcher.runtimes.opencode.files import CONFIG_FILE_VARIABLE, CONFIG_TEXT_VARIABLE
 from dispatcher.runtimes.permissions import Permissions
 from dispatcher.runtimes.protocol import Launcher
-from dispatcher.runtimes.values import Command, Launch
+from dispatcher.runtimes.values import Command, Launch, Orchestration
 from dispatcher.system.json_files import JsonObject
 
 # With any plugin, start-up waits for an npm install, which offline would be retried for minutes.
@@ -43,6 +43,12 @@ class OpencodeLauncher(Launcher):
         config = _add_to_config(launch.pane_dir, plugins=[])
         return Command(_arguments(launch), {config.name: config.value})
 
+    def orchestrator(self, orchestration: Orchestration) -> Command:
+        launch = Launch(Path.cwd(), orchestration.folder, orchestration.guard, args=orchestration.args)
+        if not _runs_plugins(launch):
+            raise BadInput("the guard is a plugin, and would not run; drop --pure or OPENCODE_PURE")
+        return Command(launch.args, _prepare_plugin(launch, instructions=[str(orchestration.skill)]))
+
     def permissions(self, args: Sequence[str], checkout: Path) -> Permissions:
         return permissions.in_effect(args, checkout)
 
@@ -60,9 +66,9 @@ def _arguments(launch: Launch) -> list[str]:
     return arguments
 
 
-def _prepare_plugin(launch: Launch) -> dict[str, str]:
+def _prepare_plugin(launch: Launch, instructions: Sequence[str] = ()) -> dict[str, str]:
     """Put the plugin in the pane's folder, and return the variables with which opencode loads it."""
-    config = _add_to_config(launch.pane_dir, plugins=[plugin.path_in(launch.pane_dir).as_uri()])
+    config = _add_to_config(launch.pane_dir, [plugin.path_in(launch.pane_dir).as_uri()], instructions)
     set_by_user = {name.lower() for name in os.environ}
     npm = {name: value for name, value in _IMPATIENT_NPM.items() if name not in set_by_user}
     plugin.install(launch, config.name, list(npm))
@@ -73,15 +79,17 @@ def _prepare_plugin(launch: Launch) -> dict[str, str]:
     return env
 
 
-def _add_to_config(pane_dir: Path, plugins: list[str]) -> _Variable:
-    """Return a variable that adds our commands and `plugins` to the user's config.
+def _add_to_config(pane_dir: Path, plugins: list[str], instructions: Sequence[str] = ()) -> _Variable:
+    """Return a variable that adds our commands, `plugins` and files of `instructions` to the user's config.
 
     opencode has two such variables. We take one that is free, and merge only if the user has set both.
     """
     commands = {}
     for name, path in default_skills().items():
         commands[name] = {"template": files.read_definition(path, name).text}
-    ours = {"plugin": plugins, "command": commands}
+    ours: JsonObject = {"plugin": plugins, "command": commands}
+    if instructions:
+        ours["instructions"] = list(instructions)
 
     users_text = os.environ.get(CONFIG_TEXT_VARIABLE)
     if not users_text:
@@ -97,7 +105,8 @@ def _merged(users_text: str, ours: JsonObject) -> str:
     """Return the user's config with ours added. A command of theirs wins over ours of that name."""
     try:
         config = json.loads(users_text)
-        config["plugin"] = config.get("plugin", []) + ours["plugin"]
+        for key in ours.keys() & {"plugin", "instructions"}:
+            config[key] = config.get(key, []) + ours[key]
         config["command"] = ours["command"] | config.get("command", {})
     except (ValueError, TypeError, AttributeError):
         raise BadInput(

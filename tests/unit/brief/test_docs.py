@@ -96,7 +96,7 @@ def test_the_sample_briefs_pass_with_no_warning(checkout):
     skill = (bundle.SKILLS / "skills/dispatch-ticket/SKILL.md").read_text()
     samples = blocks(BRIEFS, "yaml", "markdown") + blocks(skill, "yaml")
     names = [checkout.write(f"sample-{number}", text) for number, text in enumerate(samples)]
-    assert checkout.run("lint", *names).stdout == "ok: 5 briefs pass\n"
+    assert checkout.run("lint", *names).stdout == "ok: 7 briefs pass\n"
 
 
 @pytest.mark.parametrize("script", blocks(BRIEFS + CONFIG, "sh"), ids=["briefs", "config"])
