@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from dispatcher.commands.answer import answer as answer
     from dispatcher.commands.check import check as check
     from dispatcher.commands.close import close as close
+    from dispatcher.commands.diff import diff as diff
     from dispatcher.commands.fleet import Fleet as Fleet
     from dispatcher.commands.interrupt import interrupt as interrupt
     from dispatcher.commands.land import land as land
     from dispatcher.commands.lint import validate as validate
+    from dispatcher.commands.log import log as log
     from dispatcher.commands.peek import peek as peek
     from dispatcher.commands.prune import prune as prune
     from dispatcher.commands.render import render_brief as render_brief
@@ -48,6 +50,8 @@ else:
         "Fleet": "commands.fleet",
         "interrupt": "commands.interrupt",
         "validate": "commands.lint",
+        "log": "commands.log",
+        "diff": "commands.diff",
         "peek": "commands.peek",
         "prune": "commands.prune",
         "render_brief": "commands.render",

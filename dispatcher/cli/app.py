@@ -28,6 +28,8 @@ VERBS = (
     "wait",
     "status",
     "peek",
+    "log",
+    "diff",
     "attach",
     "say",
     "answer",

@@ -10,17 +10,20 @@ from dispatcher.workspace.kept import Kept, size_text
 
 def command(
     older_than: Annotated[
-        float | None, typer.Option(metavar="DAYS", help="Only what was saved at least this long ago.")
+        float | None, typer.Option(metavar="DAYS", help="Only what is at least this old, history included.")
     ] = None,
+    history: Annotated[bool, typer.Option("--history", help="Only history, and no saved work.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Delete what is listed.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List the work that `close` has saved, and with --yes delete it."""
-    found = prune(older_than=older_than, yes=yes)
+    """List the work that `close` has saved, or old history, and with --yes delete it."""
+    found = prune(older_than=older_than, history=history, yes=yes)
     if as_json:
         print_json([_as_json(item, deleted=yes) for item in found])
     elif found:
         _show(found, deleted=yes)
+    elif history:
+        say_out("No history can be dropped.")
     elif older_than is None:
         say_out("Nothing is kept.")
     else:

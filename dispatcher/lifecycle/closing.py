@@ -1,10 +1,12 @@
 """Closing dispatches whose locks are held: refuse any loss, save, and remove what `send` made."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from dispatcher.checks import outputs, runner
+from dispatcher.history import changes
 from dispatcher.lifecycle import teardown, watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.leftovers import Ended
@@ -154,6 +156,8 @@ def _close(context: Context, one: _Held, keep: bool, force: bool) -> Closing:
         runner.end_left_behind(repo, marker.token, marker.worktree_path)
         if not pane_stays:
             ended = teardown.end_agent(repo, marker)
+        with contextlib.suppress(DispatchError, OSError, ValueError):  # Only `diff` needs it.
+            changes.note_unfinished_work(repo, context.ledger, marker)
         if removes_worktree:
             # Only now can the agent and its background work write no more.
             saved = teardown.save_worktree(repo, marker)

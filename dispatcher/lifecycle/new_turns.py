@@ -8,7 +8,8 @@ from dispatcher.model.states import Stage, State
 from dispatcher.model.turn import Successor, Turn
 from dispatcher.runtimes.meter import Meter
 from dispatcher.runtimes.protocol import Cursor
-from dispatcher.store import codec
+from dispatcher.store import audit, codec
+from dispatcher.store.locks import locked
 from dispatcher.store.snapshots import Moment
 from dispatcher.turns.recorder import TurnRecorder
 
@@ -64,7 +65,15 @@ def record_typed_turn(recorder: TurnRecorder, last: Turn, typed: Successor) -> N
         stage=Stage.SUBMIT,
         state=State.WORKING,
     )
-    _add(recorder, turn, typed.text, worklog_of(recorder).late_start(last, typed.typed_at))
+    start = worklog_of(recorder).late_start(last, typed.typed_at)
+    # Several processes may see the turn at once, and only one is to put it in the audit log.
+    with locked(recorder.repo, "typed-turns"):
+        if turn.number != _number_after(recorder.latest()):
+            return
+        if typed.text:  # With none, the agent went on by itself.
+            digest = audit.digest(typed.text)
+            audit.record(recorder.repo, "typed", turn.dispatch_id, turn=turn.number, sha256=digest)
+        _add(recorder, turn, typed.text, start)
 
 
 def _number_after(last: Turn | None) -> int:

@@ -11,7 +11,7 @@ from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reactions.label import ID_OPTION, STATE_OPTION
 from dispatcher.model.errors import BadInput
 from dispatcher.store import audit, marker_files
-from dispatcher.store.folders import check_logs, pane_dir, state_dir
+from dispatcher.store.folders import pane_dir
 from dispatcher.store.locks import Lock, lock_path, locked
 from dispatcher.store.markers import Marker
 from dispatcher.system import tmux
@@ -81,15 +81,18 @@ def remove_branch(repo: Repo, marker: Marker) -> None:
 
 def free_claim(context: Context, marker: Marker) -> None:
     """Move the marker into the ledger, and delete what only a live dispatch needs. The caller holds it."""
+    from dispatcher.history import changes as own_changes  # Few commands free a claim.
+
     repo = context.repo
     inventory.forget(repo, marker.token)
     # Neither a damaged repository nor a full disk may keep a claim from being freed.
+    with contextlib.suppress(BadInput, OSError, ValueError):
+        own_changes.keep(repo, context.ledger, marker)
     with contextlib.suppress(BadInput):
         snapshots.forget(repo, marker.token)
     with contextlib.suppress(BadInput):
         context.ledger.closed.add(marker)
         context.ledger.passes.forget_place(marker.token)
-    shutil.rmtree(state_dir(repo).joinpath(*check_logs(marker.token)), ignore_errors=True)
     marker_files.path_of(repo, marker.id).unlink(missing_ok=True)
     watchers.forget(repo, marker.token)
     for lock in Lock:

@@ -33,6 +33,12 @@ class Events:
         rows = self._database.read(question, position, EventKind.CHANGED, EventKind.LANDED)
         return _event(rows[0]) if rows else None
 
+    def tokens_with_changes_after(self, position: int) -> set[str]:
+        """Return the dispatches for which `next_change` has yet to give something."""
+        question = "SELECT DISTINCT token FROM events WHERE id > ? AND kind IN (?, ?)"
+        rows = self._database.read(question, position, EventKind.CHANGED, EventKind.LANDED)
+        return {row["token"] for row in rows}
+
     def last_change_id(self, turn: Turn) -> int:
         """Return the id of the change that brought this copy of a turn to its state, or 0."""
         question = "SELECT max(id) AS id FROM events WHERE token = ? AND turn = ? AND kind = ? AND at <= ?"

@@ -3,6 +3,7 @@
 from dispatcher.store.closed import ClosedDispatches
 from dispatcher.store.database import DamagedLedger, Database
 from dispatcher.store.events import Events
+from dispatcher.store.history import History
 from dispatcher.store.landings import Landings
 from dispatcher.store.outputs import Outputs
 from dispatcher.store.passes import Passes
@@ -20,6 +21,7 @@ class Ledger(Database):
         self.outputs = Outputs(self)
         self.passes = Passes(self)
         self.landings = Landings(self)
+        self.history = History(self, self.turns)
         self.closed = ClosedDispatches(self)
 
     def serial(self) -> int:

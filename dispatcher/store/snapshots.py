@@ -15,6 +15,7 @@ class Moment(StrEnum):
 
     START = "start"
     END = "end"
+    CLOSE = "close"  # Its dispatch was closed before its end.
 
 
 class Snapshots:

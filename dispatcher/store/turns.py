@@ -42,6 +42,10 @@ class Turns:
     def latest(self, token: str) -> Turn | None:
         return self._first("SELECT * FROM turns WHERE token = ? ORDER BY number DESC LIMIT 1", token)
 
+    def all(self, token: str) -> list[Turn]:
+        rows = self._database.read("SELECT * FROM turns WHERE token = ? ORDER BY number", token)
+        return [_turn(row) for row in rows]
+
     def is_current(self, turn: Turn) -> bool:
         """Whether this is still its dispatch's latest turn, and nobody has changed it since it was read."""
         question = "SELECT number, revision FROM turns WHERE token = ? ORDER BY number DESC LIMIT 1"
@@ -53,9 +57,10 @@ class Turns:
         return _turn(rows[0]) if rows else None
 
     def text(self, turn: Turn) -> str:
+        """Return what the agent was told. It is empty once `prune` has dropped it."""
         question = "SELECT text FROM intents WHERE token = ? AND number = ?"
-        (row,) = self._database.read(question, turn.token, turn.number)
-        return codec.decode(row["text"], str)
+        rows = self._database.read(question, turn.token, turn.number)
+        return codec.decode(rows[0]["text"], str) if rows else ""
 
     def version_1_baseline(self, token: str, number: int) -> str:
         """Return what version 1 noted of the worktree in place of a snapshot."""

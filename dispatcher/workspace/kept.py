@@ -26,12 +26,13 @@ class Kind(StrEnum):
     REF = "ref"
     SET_ASIDE = "set-aside"
     MOVED = "moved"
+    HISTORY = "history"  # What `log` and `diff` show of a closed dispatch. It is no saved work.
 
 
 @dataclass(frozen=True)
 class Kept:
     kind: Kind
-    name: str  # A ref, or a folder's path.
+    name: str  # A ref, a folder's path, or for history the dispatch's id.
     saved_at: datetime
     size: int  # In bytes. For a ref, that of the objects which no branch or tag has.
 

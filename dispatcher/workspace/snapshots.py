@@ -27,7 +27,7 @@ _OPERATIONS = {
 # The ref that names the commit which each of these operations is applying.
 _PICKS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # A snapshot is ours: the user's hooks are not for it, and no check on line ends may stop it.
-_QUIET = {
+QUIET = {
     "core.hooksPath": os.devnull,
     "core.safecrlf": "false",
     "core.splitIndex": "false",
@@ -99,14 +99,14 @@ def keep(worktree: Path, snapshot: Snapshot, token: str, name: str) -> None:
         parent = ["-p", snapshot.head] if snapshot.head else []
         options = ["--no-gpg-sign", "-m", f"Snapshot {name}", *parent]
         commit = git(worktree, "commit-tree", *options, snapshot.files, config=_IDENTITY).decode().strip()
-    git(worktree, "update-ref", f"{REFS}/{token}/{name}", commit, config=_QUIET)
+    git(worktree, "update-ref", f"{REFS}/{token}/{name}", commit, config=QUIET)
 
 
 def forget(repo: Repo, token: str) -> None:
     """Delete the refs of a dispatch's snapshots."""
     deletions = git(repo.main, "for-each-ref", "--format=delete %(refname)", f"{REFS}/{token}/")
     if deletions:
-        git(repo.main, "update-ref", "--stdin", stdin=deletions, config=_QUIET)
+        git(repo.main, "update-ref", "--stdin", stdin=deletions, config=QUIET)
 
 
 class _TreeBuilder:
@@ -179,7 +179,7 @@ class _TreeBuilder:
 
         def run(*args: str, stdin: str = "") -> bytes:
             env = {"GIT_INDEX_FILE": str(index)}
-            return git(self._worktree, *args, stdin=os.fsencode(stdin), env=env, config=_QUIET)
+            return git(self._worktree, *args, stdin=os.fsencode(stdin), env=env, config=QUIET)
 
         try:
             # From the commit, since the real index may hold conflicts, and marks that hide a file.

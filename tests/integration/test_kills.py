@@ -71,7 +71,7 @@ def test_close_loses_no_work(world):
         was_killed = killed_at(world, "SIGKILL", step, "close", sent["id"], "--force")
         if world.markers():
             world.run("close", sent["id"], "--force")
-        refs = world.git("for-each-ref", "--format=%(refname)", "refs/dispatch-ticket").split()
+        refs = world.git("for-each-ref", "--format=%(refname)", "refs/dispatch-ticket/saved").split()
         assert f"work {step}" in [world.git("show", f"{ref}:work.txt") for ref in refs]
         assert (world.panes(), world.git("branch")) == ([], "* main")
         assert_tidy(world)

@@ -23,6 +23,14 @@ def test_stored_state_opens_whole(world, sample):
     assert events == ["dispatch", "add-footprint", "say", "dispatch", "refusal"]
     world.run("audit", "--verify")
     world.run("close", "builder-t-1", "builder-t-2")
+    (logged,) = world.json("log", "builder-t-1")["dispatches"]
+    assert logged["turns"][1]["reply"] == "Second reply."
+    assert logged["turns"][1]["transcript"].endswith(".jsonl")
+    # That release kept no marker of a dispatch that it closed.
+    with contextlib.closing(sqlite3.connect(world.state / "ledger.sqlite")) as ledger, ledger:
+        ledger.execute("DELETE FROM closed")
+    assert "Second reply." in world.run("log", "builder-t-1").stdout
+    assert world.json("log")["totals"]["dispatches"] == 2
 
 
 def test_state_of_a_newer_version_is_refused(world):
