@@ -148,6 +148,9 @@ def _recorder_of(context: Context, dispatch_id: str) -> TurnRecorder:
 
 def _is_of(context: Context, token: str, brief: Compiled) -> bool:
     """Whether the dispatch with this token was sent this very brief."""
+    closed = context.ledger.closed.by_token(token)
+    if closed and closed.brief_sha256 == audit.digest(brief.text):  # This outlasts `prune`.
+        return True
     first = context.ledger.turns.get(token, 1)
     return first is not None and context.ledger.turns.text(first).startswith(brief.text)
 

@@ -1,4 +1,4 @@
-"""`prune`: list the work that `close` and rollbacks have saved, and old history, and delete them when told to."""
+"""`prune`: list saved work and old history, and delete them when told to."""
 
 import math
 import time

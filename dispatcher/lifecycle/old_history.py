@@ -54,6 +54,10 @@ def _still_needed(context: Context, summaries: list[Summary]) -> set[str]:
     live = markers.live(context.repo)
     needed = {marker.token for marker in live}
     needed |= ledger.events.tokens_with_changes_after(ledger.events.position(NOTIFIER, EVERY_DISPATCH))
+    for token in ledger.outputs.tokens():
+        marker = ledger.closed.by_token(token)
+        if not marker or not marker.brief_sha256:  # Then `fleet` knows that it is done only by its text.
+            needed.add(token)
     # `land` takes a branch for that of the last dispatch on it, and reads its brief and its reviews.
     last_on_branch = {one.branch: one for one in summaries if one.branch and not one.was_rolled_back}
     branches = list_branches(context.repo.main)

@@ -19,6 +19,10 @@ class Outputs:
         statement = "INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)"
         self._database.run(statement, storable(path), delivered.token, delivered.digest)
 
+    def tokens(self) -> set[str]:
+        """Return the dispatches whose outputs no later one has replaced."""
+        return {row["token"] for row in self._database.read("SELECT token FROM outputs")}
+
     def at(self, path: str) -> Delivered | None:
         """Return the last output that was delivered to this path."""
         rows = self._database.read("SELECT token, digest FROM outputs WHERE path = ?", storable(path))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from rig.backlogs import NO_BUG, backlog, builds, commit
 from rig.model import Hold, Say, Shell
-from rig.steps import ID
+from rig.steps import ID, research
 from rig.world import until
 
 import dispatcher
@@ -140,3 +140,16 @@ def test_the_history_of_work_that_may_yet_land_is_not_pruned(world):
     collect_garbage(world)
     assert changed_lines(world, ID) == ["+A"]
     assert [item.name for item in dispatcher.prune(history=True, cwd=world.repo)] == [ID]
+
+
+@pytest.mark.slow
+def test_a_fleet_repeats_no_research_whose_history_was_pruned(world):
+    world.model.script(Shell("mkdir notes && echo Found. > notes/a.md"), Say("Written."))
+    brief = research(world)
+    world.run("fleet", brief)
+    for dispatch_id in world.markers():
+        world.run("close", dispatch_id)
+    assert len(world.json("prune", "--history", "--yes")) == 1
+    requests = len(world.model.requests)
+    world.run("fleet", brief)
+    assert len(world.model.requests) == requests
