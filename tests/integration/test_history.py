@@ -50,6 +50,9 @@ def test_landed_work_is_read_back_without_what_a_rebase_brought_in(world):
     assert changed_lines(world, ID, "--turn", 2) == ["+second"]
     assert "1 file changed, 2 insertions" in world.run("diff", ID, "--stat").stdout
     assert "no turn 3" in world.run("diff", ID, "--turn", 3, code=2).stderr
+    world.git("config", "pager.diff", "sed s/^/paged:/")
+    pane = world.window(["sh", "-c", f"dispatch-ticket diff {ID}; cat"], world.repo)
+    world.see(pane, "paged:+second")
     world.git("config", "diff.noprefix", "true")
     assert "+++ src/app.py" in world.run("diff", ID).stdout
     assert "+++ b/src/app.py" in dispatcher.diff(ID, cwd=world.repo).text
@@ -145,7 +148,8 @@ def test_the_history_of_work_that_may_yet_land_is_not_pruned(world):
 @pytest.mark.slow
 def test_a_fleet_repeats_no_research_whose_history_was_pruned(world):
     world.model.script(Shell("mkdir notes && echo Found. > notes/a.md"), Say("Written."))
-    brief = research(world)
+    briefs = [json.loads(research(world).read_text())]
+    brief = world.write(world.root / "fleet.yaml", json.dumps({"briefs": briefs}))
     world.run("fleet", brief)
     for dispatch_id in world.markers():
         world.run("close", dispatch_id)
