@@ -126,7 +126,7 @@ class Agent:
         while True:
             blocks = ask_model(self.terminal, self._request())
             self.has_replied = True
-            self.session.add_message("assistant", blocks)
+            self.session.add_reply(blocks)
             calls = [block for block in blocks if block["type"] == "tool_use"]
             if not calls:
                 reply = "".join(block["text"] for block in blocks)

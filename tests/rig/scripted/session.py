@@ -50,6 +50,11 @@ class Session:
     def add_message(self, role, content, **more):
         self.add_record(role, message={"role": role, "content": content}, **more)
 
+    def add_reply(self, blocks):
+        usage = {"input_tokens": 11, "output_tokens": 5, "cache_read_input_tokens": 200}
+        message = {"id": new_id(), "role": "assistant", "content": blocks, "usage": usage}
+        self.add_record("assistant", message=message)
+
     def add_record(self, kind, **fields):
         record = {"type": kind, "uuid": new_id(), "sessionId": self.id, "timestamp": timestamp(), **fields}
         with open(self.transcript_path, "a") as transcript:
