@@ -12,12 +12,27 @@ def denial(config: GuardConfig, edited: list[str]) -> Denial | None:
     if not edited:
         return None
     dispatches = live_dispatches(config)
-    checkouts = [os.path.realpath(config.main_checkout)]
-    checkouts += [path for path, _name in linked_worktrees(config.common_dir)]
+    checkouts = _checkouts(config)
     for target in edited:
-        if denied := _own_files_denial(config, target) or _claim_denial(target, checkouts, dispatches):
+        denied = (
+            _own_files_denial(config, target)
+            or _worktree_denial(target, checkouts, dispatches)
+            or _owned_file_denial(target, checkouts, dispatches)
+        )
+        if denied:
             return denied
     return None
+
+
+def worktree_denial(config: GuardConfig, folder: str) -> Denial | None:
+    """Return why the checkout that holds this folder may not be changed as a whole. None if it may."""
+    return _worktree_denial(folder, _checkouts(config), live_dispatches(config))
+
+
+def _checkouts(config: GuardConfig) -> list[str]:
+    """Return the real path of each checkout, the main one first."""
+    linked = [path for path, _name in linked_worktrees(config.common_dir)]
+    return [os.path.realpath(config.main_checkout), *linked]
 
 
 def _own_files_denial(config: GuardConfig, target: str) -> Denial | None:
@@ -33,20 +48,32 @@ def _own_files_denial(config: GuardConfig, target: str) -> Denial | None:
     return None
 
 
-def _claim_denial(target: str, checkouts: list[str], dispatches: list[LiveDispatch]) -> Denial | None:
-    """`checkouts` begins with the main one, where a dispatch holds only its own files."""
-    holders = [checkout for checkout in checkouts if _is_within(target, checkout)]
-    if not holders:
-        return None
-    holder = max(holders, key=len)  # Worktrees may lie inside the main checkout.
+def _worktree_denial(target: str, checkouts: list[str], dispatches: list[LiveDispatch]) -> Denial | None:
+    holder = _holder(target, checkouts)
+    if holder == checkouts[0]:
+        return None  # In the main checkout, a dispatch holds only its own files.
     for dispatch in dispatches:
-        if holder == dispatch.worktree and holder != checkouts[0]:
+        if holder == dispatch.worktree:
             return _ask_instead("worktree", target, "is in the worktree of", dispatch)
+    return None
+
+
+def _owned_file_denial(target: str, checkouts: list[str], dispatches: list[LiveDispatch]) -> Denial | None:
+    holder = _holder(target, checkouts)
+    if not holder:
+        return None
     path = os.path.relpath(target, holder)
     for dispatch in dispatches:
         if _owns(dispatch, path):
-            return _ask_instead("owned-file", target, "belongs to", dispatch)
+            denied = _ask_instead("owned-file", target, "belongs to", dispatch)
+            denied.reason += " If it is a brief, a log or a note of your own, keep it outside the repository."
+            return denied
     return None
+
+
+def _holder(target: str, checkouts: list[str]) -> str | None:
+    """Return the innermost checkout that holds a path. Worktrees may lie inside the main one."""
+    return max((checkout for checkout in checkouts if _is_within(target, checkout)), key=len, default=None)
 
 
 def _owns(dispatch: LiveDispatch, path: str) -> bool:

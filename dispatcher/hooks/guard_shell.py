@@ -2,13 +2,13 @@
 
 import os
 
-from dispatcher.hooks import guard_edits
+from dispatcher.hooks import guard_edits, guard_writes
 from dispatcher.hooks.guard_inputs import Denial, GuardConfig
 from dispatcher.hooks.shell_calls import UNKNOWN, Call, calls_in
 
 # These run the program, or the package, that is their first operand.
-_RUNNERS = ("npx", "bunx", "pnpx", "npm", "pnpm", "yarn", "setsid", "stdbuf", "sudo", "xargs")
-_RUNNERS_OWN_WORDS = ("exec", "dlx", "{}")
+_RUNNERS = ("npx", "bunx", "pnpx", "npm", "pnpm", "yarn", "xargs")
+_RUNNERS_OWN_WORDS = ("exec", "dlx")
 _QUESTIONS = ("--version", "-v", "-V", "--help", "-h")
 
 
@@ -18,7 +18,8 @@ def denial(config: GuardConfig, script: str, folder: str) -> Denial | None:
         denied = (
             _agent_denial(config, call)
             or _tmux_denial(config, call)
-            or guard_edits.denial(config, _edited_paths(call))
+            or _git_denial(config, call)
+            or guard_edits.denial(config, guard_writes.edited_paths(call))
         )
         if denied:
             return denied
@@ -44,7 +45,8 @@ def _agent_denial(config: GuardConfig, call: Call) -> Denial | None:
 def _run_by_runner(arguments: list[str]) -> tuple[str, list[str]]:
     """Return the program that a runner is given, without a package's version, and its arguments."""
     for index, word in enumerate(arguments):
-        if word.startswith("-") or word.isdigit() or word in _RUNNERS_OWN_WORDS:
+        is_placeholder = index > 0 and arguments[index - 1] == "-I"  # As in `xargs -I {}`.
+        if word.startswith("-") or word.isdigit() or word in _RUNNERS_OWN_WORDS or is_placeholder:
             continue
         return _name_of(word), arguments[index + 1 :]
     return "", []
@@ -70,16 +72,6 @@ def _tmux_denial(config: GuardConfig, call: Call) -> Denial | None:
     return None
 
 
-def _edited_paths(call: Call) -> list[str]:
-    """Return the real paths of the files that a call plainly writes or removes."""
-    operands = [word for word in call.arguments if not word.startswith("-")]
-    names = list(call.outputs)
-    if call.program in ("tee", "rm", "mv"):
-        names += operands
-    elif call.program == "cp":
-        names += operands[-1:]
-    elif call.program == "sed" and any(word.startswith(("-i", "--in-place")) for word in call.arguments):
-        # One of the operands is its script.
-        names += [name for name in operands if os.path.isfile(os.path.join(call.folder, name))]
-    paths = [os.path.join(call.folder, name) for name in names if name != os.devnull]
-    return [os.path.realpath(path) for path in paths if UNKNOWN not in path]
+def _git_denial(config: GuardConfig, call: Call) -> Denial | None:
+    folder = guard_writes.folder_changed_by_git(call)
+    return guard_edits.worktree_denial(config, folder) if folder else None

@@ -9,7 +9,17 @@ from dispatcher.hooks.shell_syntax import Command, Subshell, Unreadable, Word, p
 UNKNOWN = "\0"
 _KEYWORDS = ("{", "!", "if", "then", "elif", "else", "while", "until", "do")
 # These run the command that follows their own options and numbers.
-_WRAPPERS = ("builtin", "command", "env", "exec", "nice", "nohup", "time", "timeout")
+_WRAPPERS = (
+    *("builtin", "command", "env", "exec", "nice", "nohup"),
+    *("setsid", "stdbuf", "sudo", "time", "timeout"),
+)
+# The options of each wrapper whose value is a word, which could be taken for the command.
+_OPTIONS_WITH_A_WORD = {
+    "env": ("-u", "--unset"),
+    "exec": ("-a",),
+    "sudo": ("-u", "-g"),
+    "timeout": ("-s", "--signal"),
+}
 _SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
 
 
@@ -68,6 +78,8 @@ class _Shell:
         words = [self._expand(word) for word in command.words]
         outputs = [self._expand(word) for word in command.outputs]
         assigned = _take_prefixes(words)
+        if words[:1] == ["[["]:
+            return  # It runs nothing, and its `>` compares.
         call = Call(words, outputs, self.folder, self.variables | assigned)
         self.found.append(call)
         if not words:
@@ -110,17 +122,21 @@ class _Shell:
 def _take_prefixes(words: list[str]) -> dict[str, str]:
     """Remove the keywords, wrappers and assignments before a program's name, and return the assignments."""
     assigned = {}
-    is_wrapped = False
+    wrapper = ""
     while words:
         word = words[0]
         name, has_value, value = word.partition("=")
-        is_wrappers_own = is_wrapped and (word.startswith("-") or word[:1].isdigit())
+        is_wrappers_own = wrapper and (word.startswith("-") or word[:1].isdigit())
         if word == "command" and words[1:2] in (["-v"], ["-V"]):
             break  # It only looks a program up.
         if has_value and name.isidentifier():
             assigned[name] = value
         elif os.path.basename(word) in _WRAPPERS:
-            is_wrapped = True
+            wrapper = os.path.basename(word)
+        elif word in _OPTIONS_WITH_A_WORD.get(wrapper, ()) and len(words) > 1:
+            options_value = words.pop(1)
+            if wrapper == "env":
+                assigned[options_value] = UNKNOWN  # It is unset, so the shell's own value does not hold.
         elif word not in _KEYWORDS and not is_wrappers_own:
             break
         del words[0]

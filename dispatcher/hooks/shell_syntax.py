@@ -11,6 +11,7 @@ _SEPARATOR = re.compile(r"&&|\|[|&]?|[;&\n]")
 _REDIRECTION = re.compile(r"\d*(<<<|<<-?|&>>?|[<>][>&|]?)(?!\()")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _OTHER_EXPANSION = re.compile(r"\$\{[^}]*\}|\$'(?:\\.|[^'\\])*'|\$[@*#?$!-]|`[^`]*`")
+_ARITHMETIC = re.compile(r"\$?\(\((?:[^()]|\([^()]*\))*\)\)")  # In which `>` compares.
 _PLAIN_TEXT = re.compile(r"[^\s;&|()<>'\"\\$`]+")
 _WORD_ENDS = ("", " ", "\t", "\n", ";", "&", "|", "(", ")", "<", ">")
 
@@ -87,6 +88,8 @@ class _Parser:
                     self.heredoc_ends.append("".join(part for part in target if isinstance(part, str)))
                 elif redirection[1] in (">", ">>", ">|", "&>", "&>>"):
                     outputs.append(target)
+            elif self._next() == "(" and self._take(_ARITHMETIC):
+                continue
             elif self._skip("(") or self._skip("<(") or self._skip(">("):
                 nested = self.subshell(")")
                 if not nested.steps:  # It defines a function, whose body does not run here.
@@ -118,6 +121,8 @@ class _Parser:
     def _part(self, steps: list[Command | Subshell]) -> str | Expansion:
         """Read an expansion, or else one character, which may be escaped."""
         if self._next() in ("$", "`"):
+            if self._take(_ARITHMETIC):
+                return Expansion()
             if self._skip("$("):
                 steps.append(self.subshell(")"))
                 return Expansion()

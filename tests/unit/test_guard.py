@@ -106,6 +106,18 @@ def test_edits(rule, path, expected):
         ("cd src; cat > app.py <<EOF\ntext\nEOF", "owned-file"),
         ("cp README.md ../trees/t-1/", "worktree"),
         ("rm -r .dispatch", "settings"),
+        ("env -u CLAUDECODE claude -p Fix", "agent"),
+        ("timeout -s KILL 60 claude -p Fix", "agent"),
+        ("xargs -P 4 -I % claude -p %", "agent"),
+        ("sed -Ei s/a/b/ src/app.py", "owned-file"),
+        ("perl -pi -e s/a/b/ src/app.py", "owned-file"),
+        ("echo text | sudo -u me tee src/app.py", "owned-file"),
+        ("cp /elsewhere/app.py src/", "owned-file"),
+        ("mv /elsewhere/report.md .", "owned-file"),
+        ("mv src/app.py old.py", "owned-file"),
+        ("git -C ../trees/t-1 commit -am Fix", "worktree"),
+        ("cd ../trees/t-1/src && git stash", "worktree"),
+        ("git worktree remove --force ../trees/t-1", "worktree"),
     ],
 )
 def test_shell_commands_that_are_denied(rule, script, expected):
@@ -131,6 +143,12 @@ def test_shell_commands_that_are_denied(rule, script, expected):
         "sed -n 1p src/app.py; cp src/app.py copy.py",
         "cd src && sed -i s/a/b/ shared.py",
         "echo 'unclosed",
+        "rm link.py",
+        "cp -t .. src/app.py",
+        "perl -Mstrict -ne print src/app.py",
+        "cd src; if [[ b > a ]] && (( 3 > 2 )); then echo $(( (1 + 2) > 2 )); fi",
+        "cd ../trees/t-1; git status; git diff main; git stash list; git worktree list",
+        "git add README.md && git commit -m Notes",
     ],
 )
 def test_shell_commands_that_pass(rule, script):
@@ -148,6 +166,7 @@ def test_a_denial_names_the_command_to_use_and_is_audited(world):
     done = run_hook(world, world.root, json.dumps(call))
     assert done.returncode == 2
     assert f"dispatch-ticket say {ID}" in done.stderr
+    assert "keep it outside the repository" in done.stderr
     (entry,) = world.json("audit")
     assert (entry["event"], entry["id"], entry["rule"]) == ("guard-denied", ID, "owned-file")
 
