@@ -7,23 +7,18 @@ from dispatcher.store.markers import Marker
 from dispatcher.store.outputs import Delivered
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo, git, git_maybe
+from dispatcher.system.hashing import sha256_of
 from dispatcher.workspace.ownership import Work
 from dispatcher.workspace.trees import LITERAL_PATHS
 
 _ASK_FOR_IT = "ask for it with `dispatch-ticket say`"
 
 
-def _digest(content: bytes) -> str:
-    from dispatcher.store.audit import digest  # Its imports would add 3 MB to every watcher.
-
-    return digest(content)
-
-
 def is_our_copy(repo: Repo, ledger: Ledger, path: str) -> bool:
     """Whether the main checkout's file at `path` is an output, as some dispatch delivered it."""
     noted = ledger.outputs.at(path)
     copy = repo.main / path
-    return noted is not None and copy.is_file() and noted.digest == _digest(copy.read_bytes())
+    return noted is not None and copy.is_file() and noted.digest == sha256_of(copy.read_bytes())
 
 
 def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | None:
@@ -37,14 +32,14 @@ def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | Non
     content = source.read_bytes()
     if not content.strip():
         return f"the output {path} is empty; {_ASK_FOR_IT}"
-    is_delivered = ledger.outputs.at(path) == Delivered(marker.token, _digest(content))
+    is_delivered = ledger.outputs.at(path) == Delivered(marker.token, sha256_of(content))
     if not is_delivered and not _was_written(marker, source, work):
         return f"the output {path} was not written by this agent; {_ASK_FOR_IT}"
     if marker.worktree_path == repo.main:
         return None
     if _is_on_its_branch(marker, path, work):
         _withdraw_copy(repo, ledger, path)
-        ledger.outputs.note(path, Delivered(marker.token, _digest(content)))
+        ledger.outputs.note(path, Delivered(marker.token, sha256_of(content)))
         return None
     if is_delivered and (repo.main / path).exists():
         return None
@@ -58,7 +53,7 @@ def _copy(repo: Repo, ledger: Ledger, marker: Marker, path: str, content: bytes)
         return f"the output was not copied, since {copy} holds someone else's file; it is at {source}"
     copy.parent.mkdir(parents=True, exist_ok=True)
     write_whole(copy, content, 0o666)
-    ledger.outputs.note(path, Delivered(marker.token, _digest(content)))
+    ledger.outputs.note(path, Delivered(marker.token, sha256_of(content)))
     return None
 
 
@@ -93,7 +88,7 @@ def is_only_in_worktree(ledger: Ledger, marker: Marker) -> bool:
     worktree = marker.worktree_path
     if not path or not (worktree / path).is_file():
         return False
-    if ledger.outputs.at(path) == Delivered(marker.token, _digest((worktree / path).read_bytes())):
+    if ledger.outputs.at(path) == Delivered(marker.token, sha256_of((worktree / path).read_bytes())):
         return False
     committed = git_maybe(worktree, "rev-parse", "-q", "--verify", f"HEAD:{path}")
     return not committed or committed != git_maybe(worktree, "hash-object", "--", path)

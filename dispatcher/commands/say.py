@@ -117,6 +117,7 @@ def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:
             return report(recorder, current_turn(recorder))
         if follow_up.number is not None and follow_up.number != last.number + 1:
             return _repeat(context, recorder, last, follow_up.number, follow_up)
+        last = recorder.await_last_reply(last)
         _check_can_follow(recorder, last, follow_up)
         text, cursor = make_ready(recorder, last, follow_up.text)
         _grant(recorder, last, follow_up)

@@ -64,6 +64,8 @@ def _last_look(context: Context, recorder: TurnRecorder, force: bool) -> _Held:
     try:
         # Just after a submit, it takes a moment to tell a stalled turn from a running one.
         is_underway = recorder.latest() is not None and not poll(is_told_apart, recorder.agent.record_lag_s)
+        if last := recorder.latest():
+            recorder.await_last_reply(last)
         return _Held(recorder, look_and_report(context, recorder), is_underway)
     except Exception as error:
         if not force:

@@ -43,6 +43,7 @@ def send_by_ourselves(
     recorder: TurnRecorder, last: Turn, text: str, uses_a_retry: bool, **logged: object
 ) -> Dispatch:
     """Type a follow-up that no caller asked for. We hold the dispatch's lock."""
+    last = recorder.await_last_reply(last)
     if spent := recorder.marker.limits.spent_budget(last):
         raise Refused(spent)
     text, cursor = when_ready(lambda: make_ready(recorder, last, text))

@@ -1,7 +1,6 @@
 """The audit log: append-only, each line carrying the SHA-256 of the line before."""
 
 import contextlib
-import hashlib
 import json
 import os
 import pwd
@@ -15,6 +14,7 @@ from dispatcher.store.folders import state_dir
 from dispatcher.store.locks import locked
 from dispatcher.system.files import sync, write_whole
 from dispatcher.system.git import Repo
+from dispatcher.system.hashing import sha256_of
 from dispatcher.system.json_files import JsonObject
 
 FORMAT = 1
@@ -26,7 +26,7 @@ _TORN = "torn-line"
 def digest(data: str | bytes) -> str:
     if isinstance(data, str):
         data = data.encode(errors="replace")
-    return hashlib.sha256(data).hexdigest()
+    return sha256_of(data)
 
 
 def path_of(repo: Repo) -> Path:

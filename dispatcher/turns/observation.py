@@ -25,7 +25,6 @@ class Observation:
     cursor: str
     is_alive: bool = True
     unreadable: str = ""  # Why the record could not be read.
-    is_ahead_of_record: bool = False  # The turn has ended, but its last reply is not counted yet.
     # These cost a look at the pane, so each is found out only if the turn's state can depend on it.
     activity: Activity = field(default_factory=lambda: Activity(Doing.UNKNOWN))
     dialog_on_screen: Dialog | None = None

@@ -34,7 +34,6 @@ def observe(agent: AgentPane, turn: Turn, text: Callable[[], str]) -> Observatio
         read_on(agent, cursor, seen.progress, text, just_submitted)
         seen.cursor = codec.encode(cursor)
         seen.progress.usage = cursor.meter.total if cursor.meter else None
-        seen.is_ahead_of_record = cursor.is_ahead_of_record
     if seen.is_alive and not seen.progress.successor and not seen.progress.is_settled:
         try:
             _look_at_pane(agent, turn, cursor, text, seen)

@@ -4,6 +4,7 @@ Several processes may do this at once, and none holds a lock while it looks. A r
 nobody has changed the turn meanwhile; otherwise it is thrown away, and the look is made again.
 """
 
+import time
 from collections.abc import Callable
 
 from dispatcher.model.errors import BadInput, DispatchError
@@ -16,6 +17,7 @@ from dispatcher.store.ledger import Ledger
 from dispatcher.store.locks import Lock, is_locked
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
+from dispatcher.system.polling import poll
 from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.news import News
 from dispatcher.turns.observation import Observation
@@ -79,6 +81,18 @@ class TurnRecorder:
             if outcome.turn == turn or self._store(outcome):
                 self.outcome = outcome
                 return outcome.turn
+
+    def await_last_reply(self, turn: Turn) -> Turn:
+        """Return the latest turn, once the tokens of its last reply are counted.
+
+        A turn's end may be told a moment before the record has that reply. A later look counts it, so only
+        what stops the reading must wait: the next turn, and `close`.
+        """
+        if not self.cursor(turn).is_ahead_of_record:
+            return turn
+        left_s = turn.progress.heard_at + self.agent.record_lag_s - time.time()
+        poll(lambda: not self.cursor(self.record()).is_ahead_of_record, left_s)
+        return self.outcome.turn
 
     def _check_not_closed(self) -> None:
         """Raise if it is `close` that has ended the agent."""

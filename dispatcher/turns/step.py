@@ -193,8 +193,6 @@ def _verified(claimed: Verdict, seen: Observation, outcome: Outcome) -> Verdict 
         return None
     if verification.faults is None:
         return None
-    if seen.is_ahead_of_record and seen.now - progress.heard_at < seen.agent.record_lag_s:
-        return None  # Its `usage` would lack the last reply.
     if claimed.state is State.PARKED:
         return Verdict(State.PARKED, "; ".join([claimed.detail, *verification.faults]))
     if verification.awaits_checks:

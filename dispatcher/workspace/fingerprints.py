@@ -1,10 +1,11 @@
 """Telling whether a file has changed, without keeping its content."""
 
 import contextlib
-import hashlib
 import os
 import stat
 from pathlib import Path
+
+from dispatcher.system.hashing import sha256_of_file
 
 
 def fingerprint(file: Path) -> str | None:
@@ -17,5 +18,5 @@ def fingerprint(file: Path) -> str | None:
             return f"link {os.readlink(file)}"
         if stat.S_ISREG(mode):
             with file.open("rb") as content:
-                return f"{mode & stat.S_IXUSR:o} {hashlib.file_digest(content, 'sha256').hexdigest()}"
+                return f"{mode & stat.S_IXUSR:o} {sha256_of_file(content)}"
     return None

@@ -24,11 +24,16 @@ def test_no_module_is_in_a_cycle_even_with_its_own_package():
     assert set(graphlib.TopologicalSorter(imports).static_order()) >= modules
 
 
+def loaded_by(*modules):
+    imports = ", ".join(modules)
+    program = f"import sys; old = {{*sys.modules}}; import {imports}; print(*sys.modules.keys() - old)"
+    return set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+
+
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
         ("fence", {"typing", "pathlib", "dataclasses", "subprocess", "sqlite3"}),
-        ("lifecycle.watcher", {"typer", "yaml", "libtmux", "pyromark", "rich"}),
         ("cli.lint", {"psutil", "sqlite3", "libtmux", "rich"}),
         ("cli.send", {"libtmux", "rich"}),
         ("cli.say", {"libtmux", "rich"}),
@@ -37,11 +42,16 @@ def test_no_module_is_in_a_cycle_even_with_its_own_package():
     ],
 )
 def test_what_runs_often_starts_light(module, heavy):
-    program = (
-        f"import sys; old = {{*sys.modules}}; import dispatcher.{module}; print(*sys.modules.keys() - old)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert heavy & set(loaded) == set()
+    assert heavy & loaded_by(f"dispatcher.{module}") == set()
+
+
+def test_the_watcher_loads_only_what_fits_in_its_memory():
+    readers = [f"dispatcher.runtimes.{name}.record" for name in ("claude", "codex", "gemini", "opencode")]
+    loaded = loaded_by("dispatcher.lifecycle.watcher", *readers)
+    # Before adding to these, see with `scripts/bench watcher` that it stays under its target.
+    standard = ["dataclasses", "filecmp", "http", "json", "mmap", "pathlib", "shlex", "sqlite3", "tempfile"]
+    allowed = loaded_by("msgspec", "psutil", "unicodedata", *standard)
+    assert {module for module in loaded - allowed if not module.startswith("dispatcher")} == set()
 
 
 @pytest.mark.parametrize("name", dispatcher.__all__)

@@ -1,7 +1,7 @@
 import pytest
 from rig.agents import AGENTS
 from rig.model import USAGE_OF_A_REPLY, Hold, Say, Shell, Tool
-from rig.world import World
+from rig.world import World, until
 
 ID = "builder-t-1"
 SUBAGENT = {
@@ -22,19 +22,28 @@ def cost_of_all_requests(world):
     return {name: tokens * len(world.model.requests) for name, tokens in USAGE_OF_A_REPLY.items()}
 
 
+def await_full_count(world):
+    def usage():
+        return world.json("status", ID)["usage"]
+
+    until(lambda: usage() == cost_of_all_requests(world), timeout=10, explain=usage)
+    return usage()
+
+
 def test_each_reply_is_counted_once_and_a_turn_past_the_budget_is_stopped(world):
     world.model.script([Say("Two blocks."), Shell("true")], SUBAGENT[world.agent.name], when="Dispatch-Id")
     sent = world.json("send", world.ticket(), "--wait")
-    assert sent["usage"] == cost_of_all_requests(world)
+    await_full_count(world)
 
     world.tmux("kill-pane", "-t", sent["pane"])
     world.await_state(ID, "gone")
     world.run("resume", ID)
-    assert world.json("say", ID, "Again.", "--wait")["usage"] == cost_of_all_requests(world)
+    world.run("say", ID, "Again.", "--wait")
+    await_full_count(world)
 
     world.run("say", ID, "/clear", "--wait")
-    spent = world.json("say", ID, "Anew.", "--wait")["usage"]
-    assert spent == cost_of_all_requests(world)
+    world.run("say", ID, "Anew.", "--wait")
+    spent = await_full_count(world)
 
     budget = spent["input_tokens"] + spent["output_tokens"] + 1
     world.model.script(Shell("true"), Hold(), when="Overspend.")

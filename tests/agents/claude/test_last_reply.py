@@ -1,0 +1,26 @@
+"""A turn is `done` before the transcript has its last reply, whose tokens count all the same."""
+
+import os
+
+from rig.model import USAGE_OF_A_REPLY
+from rig.steps import ID
+
+import dispatcher
+from dispatcher.model.usage import Usage
+
+
+def cost_of(replies):
+    return Usage(**{name: tokens * replies for name, tokens in USAGE_OF_A_REPLY.items()})
+
+
+def test_a_say_or_a_close_straight_after_the_end_loses_no_tokens(world, monkeypatch):
+    world.run("send", world.ticket(), "--wait")
+    # In this process, since a command takes about as long to start as the transcript lags.
+    monkeypatch.setattr(os, "environ", dict(world.env))
+    monkeypatch.chdir(world.repo)
+    for text in ("Second.", "Third."):
+        dispatcher.say(ID, text)
+        dispatcher.wait(ID)
+    dispatcher.close(ID)
+    (logged,) = dispatcher.log(ID).dispatches
+    assert [turn.usage for turn in logged.turns] == [cost_of(1), cost_of(2), cost_of(3)]
