@@ -2,7 +2,7 @@
 
 import os
 
-from rig.model import USAGE_OF_A_REPLY
+from rig.model import USAGE_OF_A_REPLY, Hold
 from rig.steps import ID
 
 import dispatcher
@@ -19,7 +19,9 @@ def test_a_say_or_a_close_straight_after_the_end_loses_no_tokens(world, monkeypa
     monkeypatch.setattr(os, "environ", dict(world.env))
     monkeypatch.chdir(world.repo)
     for text in ("Second.", "Third."):
+        world.model.script(hold := Hold())  # Or the reply is written together with the prompt.
         dispatcher.say(ID, text)
+        hold.release()
         dispatcher.wait(ID)
     dispatcher.close(ID)
     (logged,) = dispatcher.log(ID).dispatches
