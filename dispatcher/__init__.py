@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from dispatcher.model.errors import Refused as Refused
     from dispatcher.model.errors import Stalled as Stalled
     from dispatcher.model.errors import TurnFailed as TurnFailed
+    from dispatcher.model.errors import Unreachable as Unreachable
     from dispatcher.model.states import State as State
 else:
     # The module that defines each of the names above.
@@ -73,6 +74,7 @@ else:
         "Refused": "model.errors",
         "Stalled": "model.errors",
         "TurnFailed": "model.errors",
+        "Unreachable": "model.errors",
         "State": "model.states",
     }
     __all__ = list(_HOMES)

@@ -82,7 +82,7 @@ class Live:
             retries=self._config.retries if marker.retries is None else marker.retries,
             spent_budget=recorder.marker.limits.spent_budget(turn),
             stall_after=self._config.stall_after,
-            quiet_s=recorder.news.quiet_s(),
+            quiet_s=recorder.quiet_s(),
             dialog=recorder.outcome.dialog,
             is_being_typed=is_stalled and (recorder.outcome.underway or self._context.is_held(marker.id)),
             owes_commits=marker.delivers is Delivers.COMMITS,

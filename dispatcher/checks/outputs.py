@@ -17,7 +17,7 @@ _ASK_FOR_IT = "ask for it with `dispatch-ticket say`"
 def is_our_copy(repo: Repo, ledger: Ledger, path: str) -> bool:
     """Whether the main checkout's file at `path` is an output, as some dispatch delivered it."""
     noted = ledger.outputs.at(path)
-    copy = repo.main / path
+    copy = repo.senders_files / path
     return noted is not None and copy.is_file() and noted.digest == sha256_of(copy.read_bytes())
 
 
@@ -38,16 +38,17 @@ def deliver(repo: Repo, ledger: Ledger, marker: Marker, work: Work) -> str | Non
     if marker.worktree_path == repo.main:
         return None
     if _is_on_its_branch(marker, path, work):
-        _withdraw_copy(repo, ledger, path)
+        withdraw_copy(repo, ledger, path)
         ledger.outputs.note(path, Delivered(marker.token, sha256_of(content)))
         return None
-    if is_delivered and (repo.main / path).exists():
+    if is_delivered and (repo.senders_files / path).exists():
         return None
-    return _copy(repo, ledger, marker, path, content)
+    return copy_in(repo, ledger, marker, path, content)
 
 
-def _copy(repo: Repo, ledger: Ledger, marker: Marker, path: str, content: bytes) -> str | None:
-    copy = repo.main / path
+def copy_in(repo: Repo, ledger: Ledger, marker: Marker, path: str, content: bytes) -> str | None:
+    """Write an output into the main checkout, over nothing but an earlier one. Returns the fault, if any."""
+    copy = repo.senders_files / path
     if _is_in_the_way(repo, ledger, path, content):
         source = marker.worktree_path / path
         return f"the output was not copied, since {copy} holds someone else's file; it is at {source}"
@@ -69,15 +70,17 @@ def _is_on_its_branch(marker: Marker, path: str, work: Work) -> bool:
     return is_on_branch and path in work.committed.own and path not in work.uncommitted
 
 
-def _withdraw_copy(repo: Repo, ledger: Ledger, path: str) -> None:
+def withdraw_copy(repo: Repo, ledger: Ledger, path: str) -> None:
     """Remove our untracked copy of an earlier draft: `git merge` would refuse to write over it."""
-    if is_our_copy(repo, ledger, path) and not git(repo.main, "ls-files", "--", path, env=LITERAL_PATHS):
-        (repo.main / path).unlink(missing_ok=True)
+    if not is_our_copy(repo, ledger, path):
+        return
+    if repo.stand_in or not git(repo.main, "ls-files", "--", path, env=LITERAL_PATHS):
+        (repo.senders_files / path).unlink(missing_ok=True)
 
 
 def _is_in_the_way(repo: Repo, ledger: Ledger, path: str, content: bytes) -> bool:
-    copy = repo.main / path
-    if not copy.resolve().is_relative_to(repo.main):
+    copy = repo.senders_files / path
+    if not copy.resolve().is_relative_to(repo.senders_files):
         return True
     return copy.exists() and not is_our_copy(repo, ledger, path) and copy.read_bytes() != content
 

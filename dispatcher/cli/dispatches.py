@@ -96,7 +96,8 @@ def describe(dispatch: Dispatch) -> str:
 def _facts(dispatch: Dispatch) -> list[str]:
     facts = [f"turn {dispatch.turn}"]
     if dispatch.pane:
-        facts.append(f"{dispatch.runtime} in pane {dispatch.pane}")
+        where = f" on {dispatch.host}" if dispatch.host else ""
+        facts.append(f"{dispatch.runtime} in pane {dispatch.pane}{where}")
     if dispatch.commits == 1:
         facts.append("1 commit")
     elif dispatch.commits:
@@ -109,6 +110,7 @@ def _flags(dispatch: Dispatch) -> list[str]:
     if not dispatch.has_pane:
         return []
     flags = {
+        "unreachable": not dispatch.reachable,
         "not gated": not dispatch.gated,
         "overridden": dispatch.overridden,
         "no fence": not dispatch.fenced,
@@ -136,7 +138,7 @@ def _row(dispatch: Dispatch) -> list[str]:
         dispatch.id,
         dispatch.state,
         str(dispatch.turn),
-        dispatch.pane or "-",
+        f"{dispatch.host}:{dispatch.pane or '-'}" if dispatch.host else dispatch.pane or "-",
         str(dispatch.commits),
         _duration(dispatch.quiet_s),
         _notes(dispatch),

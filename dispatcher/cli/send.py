@@ -28,6 +28,9 @@ def command(
             metavar="T", help="A pane that runs an agent. Without it, a worktree and an agent are made."
         ),
     ] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Run it on this host of the config, over ssh.")
+    ] = None,
     wait: Wait = False,
     timeout: Timeout = None,
     no_submit: NoSubmit = False,
@@ -54,16 +57,18 @@ def command(
     source = read_source(brief)
     if dry_run:
         options = Options(pane, runtime, socket, fresh, override=override, restart=restart)
-        _show_preview(sending.dry_run(source, options), as_json)
+        _show_preview(sending.dry_run(source, options, host), as_json)
         return
 
     def say_where(sent: Dispatch) -> None:
         if pane is None and sent.has_pane and not as_json:
-            say_err(f"launched {sent.id} in {sent.worktree}\nattach with: {sent.attach}")
+            place = f"{sent.host}:{sent.worktree}" if sent.host else sent.worktree
+            say_err(f"launched {sent.id} in {place}\nattach with: {sent.attach}")
 
     result = sending.send(
         source,
         pane=pane,
+        host=host,
         runtime=runtime,
         socket=socket,
         fresh=fresh,

@@ -25,6 +25,10 @@ def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = N
     if findings := gate.text_findings(choice):
         raise refusal(findings, (), "Nothing was typed.")
     with open_context(cwd) as context, context.hold(dispatch) as recorder:
+        if recorder.marker.host:
+            from dispatcher.hosts import steering  # Only a dispatch on a host needs it.
+
+            return steering.answer(context, recorder.marker, choice, as_text)
         turn = current_turn(recorder)
         dialog = recorder.outcome.dialog
         if not dialog:

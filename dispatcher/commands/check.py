@@ -28,7 +28,11 @@ def check(dispatch: Ref, *, cwd: Folder = None) -> Dispatch:
             raise Refused(
                 f"{recorder.marker.id} is a review, which owes no code; `check` the work's own dispatch"
             )
-        config = load_project_config(context.repo)
+        if recorder.marker.host:
+            from dispatcher.hosts import steering  # Only a dispatch on a host needs it.
+
+            return steering.check(context, recorder.marker)
+        config = load_project_config(recorder.repo)
         if not jobs.for_a_turn(config, recorder.marker.must_pass):
             raise BadInput("the project has no check for a turn's end; add `checks` to .dispatch/config.yaml")
         turn = current_turn(recorder)

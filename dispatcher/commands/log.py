@@ -3,12 +3,14 @@
 from datetime import datetime
 
 from dispatcher.history.reading import read_log
+from dispatcher.hosts.refreshing import refresh
 from dispatcher.lifecycle.catching_up import catch_up
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.model.dispatch import Ref, id_of
 from dispatcher.model.errors import BadInput
 from dispatcher.model.history import Log
 from dispatcher.reading import moments
+from dispatcher.store import markers
 
 
 def log(dispatch: Ref | None = None, *, since: str | datetime | None = None, cwd: Folder = None) -> Log:
@@ -16,6 +18,7 @@ def log(dispatch: Ref | None = None, *, since: str | datetime | None = None, cwd
     earliest = _timestamp(since)
     dispatch_id = None if dispatch is None else id_of(dispatch)
     with open_context(cwd) as context:
+        refresh(context, [one for one in markers.live(context.repo) if dispatch_id in (None, one.id)])
         live = catch_up(context, dispatch_id)
         return read_log(context.ledger, live, dispatch_id, earliest)
 

@@ -9,6 +9,10 @@ def peek(dispatch: Ref, lines: int = 30, *, cwd: Folder = None) -> tuple[Dispatc
     """Return the dispatch, and the last lines of its pane."""
     with open_context(cwd) as context:
         recorder = context.recorder_of(dispatch)
+        if recorder.marker.host:
+            from dispatcher.hosts import steering  # Only a dispatch on a host needs it.
+
+            return steering.peek(context, recorder.marker, lines)
         found = look_and_report(context, recorder)
     pane = recorder.marker.pane
     screen = pane.look(history=lines) if pane else None

@@ -32,4 +32,8 @@ def _attempt(context: Context, dispatch: Ref, receipt_timeout: float | None) -> 
         if context.was_never_sent(marker):
             claims.undo_stale(context, marker)
             raise BadInput(f"the `send` of {marker.id} died before it typed, and is now undone; run it again")
+        if marker.host:
+            from dispatcher.hosts import steering  # Only a dispatch on a host needs it.
+
+            return steering.resubmit(context, marker, receipt_timeout)
         return finish_turn(context, recorder, current_turn(recorder), receipt_timeout)

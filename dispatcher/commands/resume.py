@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+from dispatcher.hosts.refreshing import refresh
 from dispatcher.lifecycle import launch
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.lifecycle.reports import look_and_report, look_and_report_all
@@ -12,13 +12,17 @@ from dispatcher.model.dispatch import Dispatch, Ref, id_of
 from dispatcher.model.errors import DispatchError
 from dispatcher.model.states import State
 from dispatcher.project import Project
+from dispatcher.store import markers
 
 
 def resume(dispatch: Ref, *, fresh: bool = False, socket: str | None = None, cwd: Folder = None) -> Dispatch:
     """Continue the stored conversation in a new pane, or with `fresh` start a new one from the brief."""
-    project = Project.load(Path(cwd or "."))
-    with open_context(project.repo) as context, context.hold(dispatch) as recorder:
-        return resume_held(project, recorder, fresh, socket)
+    with open_context(cwd) as context, context.hold(dispatch) as recorder:
+        if recorder.marker.host:
+            from dispatcher.hosts import steering  # Only a dispatch on a host needs it.
+
+            return steering.resume(context, recorder.marker, fresh)
+        return resume_held(Project.of(recorder.repo), recorder, fresh, socket)
 
 
 def resume_many(
@@ -39,6 +43,7 @@ def resume_many(
 
     with open_context(cwd) as context:
         if dispatches is None:
+            refresh(context, markers.live(context.repo))
             found = [dispatch for dispatch in look_and_report_all(context) if dispatch.state is State.GONE]
         else:
             ids = dict.fromkeys(id_of(dispatch) for dispatch in dispatches)

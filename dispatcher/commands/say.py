@@ -104,13 +104,15 @@ def _checked(context: Context, marker: Marker, text: str) -> str:
 
 def _commands_of_role(context: Context, marker: Marker) -> tuple[str, ...]:
     """Return the bare commands that the dispatch's role lists now."""
-    role = Project.load(context.repo.main).roles.get(marker.role or "")
+    role = Project.of(marker.view_of(context.repo)).roles.get(marker.role or "")
     return role.commands if role else ()
 
 
 def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:
     # The lock is taken for each attempt, so that `answer` or `interrupt` can make the pane ready.
     with context.hold(dispatch) as recorder:
+        if recorder.marker.host:
+            return _say_on_host(context, recorder, follow_up)
         last = current_turn(recorder)
         if not follow_up.text:
             _grant(recorder, last, follow_up)
@@ -124,6 +126,21 @@ def _attempt(context: Context, dispatch: Ref, follow_up: _FollowUp) -> Dispatch:
         audit.record(recorder.repo, "say", last.dispatch_id, turn=last.number + 1, sha256=audit.digest(text))
         turn = record_intent(recorder, text, cursor, is_callers=True)
         return deliver(recorder, turn, follow_up.receipt_timeout, follow_up.submit)
+
+
+def _say_on_host(context: Context, recorder: TurnRecorder, follow_up: _FollowUp) -> Dispatch:
+    from dispatcher.hosts import messages, saying  # Only a dispatch on a host needs them.
+
+    call = messages.Say(
+        text=follow_up.text or None,
+        request="",
+        turn=follow_up.number,
+        add_footprint=list(follow_up.add_footprint),
+        token_budget=follow_up.token_budget,
+        submit=follow_up.submit,
+        receipt_timeout=follow_up.receipt_timeout,
+    )
+    return saying.say(context, recorder, call)
 
 
 def _grant(recorder: TurnRecorder, last: Turn, follow_up: _FollowUp) -> None:

@@ -16,6 +16,7 @@ from dispatcher.lifecycle.waiting import check_timeout, wait_after
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import Finding, refusal
 from dispatcher.project import Project
+from dispatcher.runtimes import registry
 from dispatcher.runtimes.protocol import Runtime
 from dispatcher.runtimes.values import Encoded
 from dispatcher.turns import composer
@@ -28,6 +29,7 @@ def send(
     brief: "Brief | FleetBrief | Source | str | os.PathLike[str]",
     *,
     pane: str | None = None,
+    host: str | None = None,
     runtime: str | None = None,
     socket: str | None = None,
     fresh: bool = False,
@@ -50,8 +52,14 @@ def send(
     options = Options(pane, runtime, socket, fresh, submit, override, receipt_timeout, when_ready, restart)
     source = as_source(Path(brief) if isinstance(brief, os.PathLike) else brief)
     project = Project.load(Path(cwd or "."))
+    options.host = project.host_called(host)
     with open_context(project.repo) as context:
-        sent = send_brief(context, project, source, options)
+        if options.host:
+            from dispatcher.hosts import sending  # Only a dispatch on a host needs it.
+
+            sent = sending.send(context, project, source, options)
+        else:
+            sent = send_brief(context, project, source, options)
         on_sent(sent)
         return wait_after(context, sent, timeout) if wait else sent
 
@@ -71,9 +79,10 @@ class Preview:
     warnings: list[Finding]
 
 
-def dry_run(source: Source, options: Options) -> Preview:
+def dry_run(source: Source, options: Options, host: str | None = None) -> Preview:
     """Make every check of a `send`, with nothing written, made or typed."""
     project = Project.load()
+    options.host = project.host_called(host)
     with open_context(project.repo) as context:
         planned = plan(context, project, source, options)
         others = [marker.claim() for marker in claims.standing(context)]
@@ -87,7 +96,7 @@ def dry_run(source: Source, options: Options) -> Preview:
         id=brief.id,
         runtime=runtime.name,
         pane=planned.pane.listed.pane.id if planned.pane else None,
-        worktree=str(planned.worktree),
+        worktree=f"{options.host.name}:{brief.id}" if options.host else str(planned.worktree),
         branch=brief.branch,
         base=brief.base,
         base_commit=planned.base_commit,
@@ -98,6 +107,10 @@ def dry_run(source: Source, options: Options) -> Preview:
 
 def _as_it_would_be_pasted(planned: Plan, text: str) -> tuple[Runtime, Encoded]:
     """Raises if a named pane could not take the text now."""
+    if planned.options.host:  # It is not asked.
+        assert planned.brief.role
+        runtime = registry.named(planned.runtime or planned.brief.role.runtime)
+        return runtime, runtime.input.encode(text, None)
     if not planned.pane:
         assert planned.choice
         return planned.choice.runtime, planned.choice.runtime.input.encode(text, None)

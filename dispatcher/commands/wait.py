@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import overload
 
+from dispatcher.hosts.refreshing import refresh
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.lifecycle.waiting import PARKED_AFTER_S, Until, reader_called, wait_for
 from dispatcher.model.dispatch import Dispatch, Ref, id_of
@@ -59,4 +60,6 @@ def _wait(dispatches: Sequence[Ref], until: Until, cwd: Folder) -> list[Dispatch
         if not dispatches:
             raise BadInput("there is no dispatch to wait for; `dispatch-ticket send` starts one")
         ids = dict.fromkeys(id_of(dispatch) for dispatch in dispatches)
-        return wait_for(context, [context.recorder_of(name) for name in ids], until)
+        recorders = [context.recorder_of(name) for name in ids]
+        refresh(context, [recorder.marker for recorder in recorders])
+        return wait_for(context, recorders, until)

@@ -8,6 +8,7 @@ from dispatcher.model.errors import BadInput
 from dispatcher.model.history import Diff
 from dispatcher.model.turn import Turn
 from dispatcher.store import markers
+from dispatcher.store.history import Summary
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.store.snapshots import Moment
@@ -30,10 +31,9 @@ class _Span:
     work: Work
 
 
-def find(repo: Repo, ledger: Ledger, dispatch_id: str, turn: int | None) -> Diff:
+def find(repo: Repo, ledger: Ledger, dispatch_id: str, turn: int | None, token: str | None = None) -> Diff:
     """Return the changes of the latest dispatch with this id, or of one of its turns."""
-    called = all_called(ledger, dispatch_id)
-    summary = ([one for one in called if not one.was_rolled_back] or called)[-1]
+    summary = latest_called(ledger, dispatch_id, token)
     if turn is not None and not 1 <= turn <= summary.last_turn:
         raise BadInput(f"{dispatch_id} has no turn {turn}; its last is turn {summary.last_turn}")
     marker = markers.find(repo, dispatch_id)
@@ -58,6 +58,14 @@ def find(repo: Repo, ledger: Ledger, dispatch_id: str, turn: int | None) -> Diff
     return Diff(
         dispatch_id, turn, before, after, list(trees.diff(repo.main, before, after)), sorted(not_stored)
     )
+
+
+def latest_called(ledger: Ledger, dispatch_id: str, token: str | None = None) -> Summary:
+    """Return the dispatch that `diff` takes an id for: the latest, unless a `token` says which."""
+    called = [one for one in all_called(ledger, dispatch_id) if token in (None, one.token)]
+    if not called:
+        raise BadInput(f"the history of {dispatch_id} was pruned; `git log` may show its commits")
+    return ([one for one in called if not one.was_rolled_back] or called)[-1]
 
 
 def note_unfinished_work(repo: Repo, ledger: Ledger, marker: Marker) -> None:

@@ -159,14 +159,16 @@ class Batch:
     def _note_conflicts(self, candidates: list[Candidate], combination: _Combination) -> None:
         for candidate in candidates:
             if files := combination.conflicts.get(candidate.marker.token):
-                words = f"Your branch conflicts with {self._target}. Bring that in, resolve it, and commit."
+                target = candidate.target_for_agent
+                words = f"Your branch conflicts with {target}. Bring that in, resolve it, and commit."
                 candidate.turn_away(f"it conflicts with {self._target} in {listed(files)}", words)
 
 
 def _blame(candidate: Candidate, failed: CheckResult) -> None:
-    target = candidate.target
+    target = candidate.target_for_agent
+    where = "" if candidate.marker.host else f": see {failed.log}"  # From a host, it cannot be read.
     words = (
-        f"Together with {target}, your work fails the check {failed.name}: see {failed.log}. "
+        f"Together with {target}, your work fails the check {failed.name}{where}. "
         f"Bring {target} into your branch, mend that, and commit."
     )
-    candidate.turn_away(f"on {target}, {failed}", words)
+    candidate.turn_away(f"on {candidate.target}, {failed}", words)

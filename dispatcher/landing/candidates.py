@@ -10,7 +10,7 @@ from dispatcher.model.checks import CheckResult, Delivers
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
-from dispatcher.store import markers
+from dispatcher.store import markers, mirrors
 from dispatcher.store.landings import Landing
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
@@ -37,6 +37,11 @@ class Candidate:
     advice: str = ""  # What its agent is to do about that.
     hindrance: str = ""  # Why it does not land, if that is not.
     pull_request: str | None = None
+
+    @property
+    def target_for_agent(self) -> str:
+        """What the target is called where the agent works."""
+        return f"{self.marker.home_name}/{self.target}" if self.marker.host else self.target
 
     def turn_away(self, problem: str, advice: str) -> None:
         """Note why it does not land, and the words that send it back."""
@@ -86,6 +91,10 @@ def of_live(recorder: TurnRecorder, onto: str | None) -> Candidate:
     """Return the candidate of a dispatch whose lock we hold. Raises if it may not land."""
     marker = recorder.marker
     refuse_own_agent(recorder.repo, marker, "land")
+    if marker.host:
+        mirror = mirrors.load(recorder.repo, marker.token)
+        if problem := mirror.out_of_reach or mirror.branch_problem:
+            raise Refused(f"{marker.id} may have more than has come home, so nothing was landed: {problem}")
     turn = current_turn(recorder)
     if not is_finished(turn):
         next_step = turn.detail if turn.state.is_over else "`wait` for it"

@@ -2,16 +2,16 @@
 
 import time
 
+from dispatcher.hosts.closing import close_held
 from dispatcher.landing.candidates import Candidate
 from dispatcher.landing.combine import is_ancestor
-from dispatcher.lifecycle.closing import close_held
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import look
 from dispatcher.lifecycle.reactions import notify
 from dispatcher.lifecycle.reports import look_and_report, report_closed
 from dispatcher.model.checks import ReviewVerdict, failures
 from dispatcher.model.dispatch import Dispatch
-from dispatcher.model.errors import Refused
+from dispatcher.model.errors import Refused, Unreachable
 from dispatcher.model.events import Event, EventKind
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn, Verdict, Verification
@@ -136,6 +136,8 @@ def _close(context: Context, candidate: Candidate) -> Dispatch:
     except Refused as refusal:
         reasons = "; ".join(f"{finding.rule}: {finding.message}" for finding in refusal.findings)
         return _left_open(context, candidate, f"{reasons}; `close --force` saves that")
+    except Unreachable as error:
+        return _left_open(context, candidate, error.summary)
     assert closing.dispatch
     closing.dispatch.attach = None
     closing.dispatch.warnings += tuple(f"{closing.id}: {line}" for line in closing.rescue.lines())

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dispatcher.landing import candidates, pull_requests, record
+from dispatcher.hosts.refreshing import refresh
+from dispatcher.landing import candidates, from_hosts, pull_requests, record
 from dispatcher.landing.batch import Batch
 from dispatcher.landing.candidates import Candidate
 from dispatcher.landing.worktree import LandingWorktree
@@ -39,19 +40,27 @@ def land(context: Context, project: Project, ids: Sequence[str] | None, options:
     """Land these dispatches, or with None every one that is done."""
     with _only_land(context, options) as lock, contextlib.ExitStack() as held:
         unfit: list[Dispatch] = []
+        refresh(context, [one for one in markers.live(context.repo) if ids is None or one.id in ids])
         if ids is None:
             ids, unfit = _all_that_are_done(context, options.onto)
         chosen = _hold(context, held, ids, options.onto)
         if options.needs_review:
             _refuse_unreviewed(context, chosen)
+        hosted = [candidate for candidate in chosen if candidate.marker.host]
+        for candidate in hosted:
+            from_hosts.turn_away_trespass(context.repo, candidate)
+        sound = [candidate for candidate in chosen if not candidate.fault]
         worktree = _worktree(context, project, options)
         try:
             if options.pr:
-                pull_requests.publish(context, worktree, _lowest_first(chosen))
+                pull_requests.publish(context, worktree, _lowest_first(sound))
             else:
-                _land_by_target(context, worktree, chosen, lock)
+                _land_by_target(context, worktree, sound, lock)
         except DispatchError as error:
             _note_hindrance(chosen, error)
+        for candidate in hosted:
+            if candidate.fault:
+                from_hosts.bring_target(context.repo, candidate)
         return [record.conclude(context, candidate) for candidate in chosen] + unfit
 
 

@@ -42,9 +42,10 @@ def claim(context: Context, project: Project, brief: Compiled, marker: Marker) -
             live = markers.live(repo)
             _check_still_free(live, project, brief, marker)
             held.enter_context(locked(repo, Lock.COMMAND.of(marker.id)))
-            with ports.free_range(live) as port:
+            with contextlib.nullcontext() if marker.host else ports.free_range(live) as port:
                 held.callback(roll_back_unless_it_stands)
-                ports.keep(marker, marker_files.path_of(repo, marker.id), port)
+                if port:
+                    ports.keep(marker, marker_files.path_of(repo, marker.id), port)
                 markers.save(repo, marker)
                 relocate.note_home(repo)
         yield pending

@@ -54,6 +54,11 @@ def close_held(context: Context, recorders: Sequence[TurnRecorder], keep: bool, 
     return [_close(context, one, keep, force) for one in held]
 
 
+def check_can_close(context: Context, recorders: Sequence[TurnRecorder], keep: bool) -> None:
+    """Raise what `close_held` would raise without `force`, and close nothing."""
+    _refuse_any_loss(context, [_last_look(context, recorder, force=False) for recorder in recorders], keep)
+
+
 def _last_look(context: Context, recorder: TurnRecorder, force: bool) -> _Held:
     """Look at the dispatch. With `force`, no failure to do so stands in the way."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from dispatcher.lifecycle.relocate import follow_move
 from dispatcher.model.dispatch import Ref, id_of
 from dispatcher.model.errors import BadInput, explaining_os_errors
-from dispatcher.store import markers
+from dispatcher.store import markers, mirrors
 from dispatcher.store.folders import state_dir
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.locks import Lock, is_locked, locked
@@ -68,11 +68,15 @@ class Context:
 
     def was_never_sent(self, marker: Marker) -> bool:
         """Whether its `send` is still under way, or died before it recorded a turn."""
+        if marker.host and mirrors.load(self.repo, marker.token).was_asked:
+            return False
         return not self.ledger.turns.latest(marker.token) and not self.has_lost_turns(marker)
 
     def why_no_turn(self, marker: Marker) -> str:
         if self.has_lost_turns(marker):
             return "its turns were lost with the ledger; end it with `close --keep` or `close --force`"
+        if marker.host and not self.was_never_sent(marker):
+            return f"{marker.host.name} has not confirmed its `send`; run that again, or `resubmit` it"
         return "its `send` died before it typed anything; run that `send` again, or `close` it"
 
 

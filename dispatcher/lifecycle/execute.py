@@ -62,7 +62,7 @@ def send_brief(context: Context, project: Project, source: Source, options: Opti
 
 def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
     with claims.logging_refusal(context, planned.brief):
-        marker = _marker_for(planned, overridden=admit(planned))
+        marker = marker_for(planned, overridden=admit(planned))
         # 3. Write the marker. Until the claim stands, any failure undoes all that it lists.
         with claims.claim(context, planned.project, planned.brief, marker) as claim:
             saved = restart.restart_branch(context.repo, marker, planned.given_up)
@@ -88,17 +88,17 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
             # 8. Wait for the receipt.
             delivery.await_receipt()
             sent = conclude(context, delivery)
-    sent.warnings = (*_warnings(planned), *saved, *readied.warnings)
+    sent.warnings = (*warnings_of(planned), *saved, *readied.warnings)
     confirm_fence(context.repo, marker, sent)
     return sent
 
 
-def _warnings(planned: Plan) -> list[str]:
+def warnings_of(planned: Plan) -> list[str]:
     of_the_gate = [str(warning) for warning in planned.warnings]
     return of_the_gate + [warning.message for warning in planned.launch_warnings]
 
 
-def _marker_for(planned: Plan, overridden: bool) -> Marker:
+def marker_for(planned: Plan, overridden: bool) -> Marker:
     brief, project = planned.brief, planned.project
     claim = brief.claim()
     marker = Marker(
@@ -128,6 +128,8 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         start_commit=planned.start_commit,
         target=planned.target,
         overridden=overridden,
+        host=planned.options.host,
+        guest=planned.options.guest,
     )
     if planned.choice:
         marker.model = planned.choice.of_brief.model
@@ -136,7 +138,9 @@ def _marker_for(planned: Plan, overridden: bool) -> Marker:
         marker.shared_paths = ()
     elif claim.footprint:
         marker.shared_paths = tuple(project.config.shared_paths)
-    if planned.pane:
+    if marker.host:
+        marker.worktree = f"{marker.host.name}:{marker.id}"  # It names no folder here.
+    elif planned.pane:
         marker.pane = planned.pane.listed.pane
     else:
         launch.list_new_pane(marker, planned.options.socket)

@@ -40,16 +40,20 @@ def _cleaned(recorder: TurnRecorder, path: str) -> str:
 
 def grant(recorder: TurnRecorder, turn: Turn, paths: Sequence[str]) -> None:
     """Widen the footprint. If `turn` is incomplete, the next look judges it again."""
+    if widen(recorder, paths):
+        recorder.amend(turn.number, _withdraw_incomplete)
+
+
+def widen(recorder: TurnRecorder, paths: Sequence[str]) -> tuple[str, ...]:
+    """Add to the claim, and return the patterns that are new."""
     if not paths:
-        return
+        return ()
     with locked(recorder.repo, "claims"):
-        new = check(recorder, paths)
-        if not new:
-            return
-        audit.record(recorder.repo, "add-footprint", recorder.marker.id, paths=new)
-        recorder.marker.footprint += new
-        markers.save(recorder.repo, recorder.marker)
-    recorder.amend(turn.number, _withdraw_incomplete)
+        if new := check(recorder, paths):
+            audit.record(recorder.repo, "add-footprint", recorder.marker.id, paths=new)
+            recorder.marker.footprint += new
+            markers.save(recorder.repo, recorder.marker)
+    return new
 
 
 def _withdraw_incomplete(turn: Turn) -> None:

@@ -59,7 +59,7 @@ def _serves_others(pid: int, marker: Marker) -> bool:
     arguments = processes.argv(pid)
     if arguments and os.path.basename(arguments[0]).partition(":")[0] == "tmux":
         return True
-    if any(argument.startswith("dispatcher.lifecycle.") for argument in arguments):
+    if any(argument.startswith(("dispatcher.lifecycle.", "dispatcher.hosts.")) for argument in arguments):
         return True
     environment = processes.environment(pid)
     return preparation.MARK in environment or environment.get(MARK, marker.token) != marker.token

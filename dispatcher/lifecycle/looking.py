@@ -3,7 +3,7 @@
 from dispatcher.lifecycle import watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.new_turns import record_typed_turn
-from dispatcher.lifecycle.reactions import REACTIONS, run_pending
+from dispatcher.lifecycle.reactions import AT_HOME, REACTIONS, run_pending
 from dispatcher.model.errors import BadInput
 from dispatcher.model.turn import Turn
 from dispatcher.turns.recorder import TurnRecorder
@@ -17,6 +17,9 @@ def look(recorder: TurnRecorder, announce_stall: bool = False) -> Turn:
 
 def react(recorder: TurnRecorder, turn: Turn) -> Turn:
     """Run what follows from a turn that was just recorded, and return the latest turn after that."""
+    if recorder.marker.host:
+        run_pending(recorder, AT_HOME)
+        return turn
     if is_out_of_sight(recorder.marker):
         return turn
     while True:

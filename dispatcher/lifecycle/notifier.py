@@ -38,7 +38,7 @@ def give_pending_changes(repo: Repo) -> None:
             return
         while event := ledger.events.next_change(ledger.events.position(NOTIFIER, EVERY_DISPATCH)):
             marker = _marker_of(repo, ledger, event)
-            if marker and (notice := _notice_of(repo, ledger, marker, event)):
+            if marker and not marker.guest and (notice := _notice_of(repo, ledger, marker, event)):
                 patience = _LANDING_PATIENCE_S if event.landed else _PATIENCE_S
                 _give(command, notice, repo.main, _senders_environment(marker), patience)
             ledger.events.advance(NOTIFIER, EVERY_DISPATCH, event.id)

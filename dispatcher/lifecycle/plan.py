@@ -14,7 +14,8 @@ from dispatcher.lifecycle import claims, dependencies, fresh, named_pane, prepar
 from dispatcher.lifecycle.choice import Choice, choose
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.named_pane import NamedPane
-from dispatcher.model.errors import BadInput, DispatchError, Finding
+from dispatcher.model.errors import BadInput, DispatchError, Finding, Refused
+from dispatcher.model.hosts import Guest, Host
 from dispatcher.project import Project
 from dispatcher.workspace.branches import Branch, list_branches
 
@@ -32,6 +33,8 @@ class Options:
     receipt_timeout: float | None = None
     when_ready: float = 0
     restart: bool = False
+    host: Host | None = None  # Where it is to run, if not here.
+    guest: Guest | None = None  # Where it comes from, if not from here.
     review_of: str | None = None  # The token of the dispatch that this one reviews for `run`.
 
 
@@ -111,7 +114,17 @@ def plan_together(
     return plans
 
 
+def choose_and_check(planned: Plan) -> None:
+    """Finish a plan whose gate and start point are another machine's. Raises if it cannot be carried out."""
+    _choose_runtime(planned)
+    _check_worktree(planned)
+
+
 def _check_options(options: Options) -> None:
+    if options.host and options.override is not None:
+        raise Refused("--override is refused with --host; correct the brief, or send it on this machine")
+    if options.host and (options.pane is not None or options.socket):
+        raise BadInput("--host launches an agent in that host's own tmux; leave out --pane and --socket")
     if options.fresh and options.pane is None:
         raise BadInput("--fresh reuses a pane; add --pane, or leave it out to launch a new agent")
     if options.restart and options.pane is not None and not options.fresh:
@@ -142,7 +155,7 @@ def _choose_runtime(planned: Plan) -> None:
     if planned.pane and (wanted.model or wanted.effort):
         warning = "the pane's agent keeps its own model and effort; for the brief's, leave out --pane"
         planned.launch_warnings.append(Finding("runtime", warning))
-    if not planned.pane:
+    if not planned.pane and not planned.options.host:
         in_main_checkout = planned.worktree == planned.project.repo.main
         planned.choice = choose(planned.brief.role, planned.options.runtime, in_main_checkout, wanted)
         planned.launch_warnings += [Finding("runtime", warning) for warning in planned.choice.warnings]
@@ -173,7 +186,12 @@ def _find_start(planned: Plan, branches: dict[str, Branch]) -> None:
 def _check_worktree(planned: Plan) -> None:
     """Raise if the brief's worktree cannot be made, used or moved."""
     repo = planned.project.repo
-    if not planned.pane:
+    if planned.options.host:
+        if not planned.brief.isolated:
+            raise Refused("it would work in the host's own checkout; give the brief a role with a worktree")
+        if planned.brief.branch:
+            prepare.refuse_if_checked_out(repo, planned.brief.branch, worktree=None)
+    elif not planned.pane:
         warnings = prepare.check_worktree(repo, planned.brief, planned.start_commit, planned.options.socket)
         warnings += dependencies.warnings(planned.project, planned.worktree)
         planned.launch_warnings += [Finding("worktree", warning) for warning in warnings]

@@ -47,13 +47,18 @@ def _exists(repo: Repo, worktree: Path) -> bool:
 def _check_can_be_made(repo: Repo, worktree: Path, branch: str | None, start: str | None) -> None:
     if not start:
         raise BadInput("a worktree needs a Base that is a commit; correct the brief, or send it to a --pane")
-    if not branch:
-        return
+    if branch:
+        refuse_if_checked_out(repo, branch, worktree)
+
+
+def refuse_if_checked_out(repo: Repo, branch: str, worktree: Path | None) -> None:
+    """Raise if the branch is checked out anywhere but in this worktree."""
     holder = git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
     if holder and Path(holder).resolve() != worktree:
+        advice = "give the brief that path as its Worktree" if worktree else "switch that to another branch"
         raise Refused(
             f"the branch {branch} is checked out in {holder}, and git allows only one such place; "
-            "give the brief that path as its Worktree, or another Branch"
+            f"{advice}, or give it another Branch"
         )
 
 
@@ -115,7 +120,7 @@ def fill(project: Project, marker: Marker, head: str, is_new_branch: bool = Fals
 
 def bring_inputs(repo: Repo, marker: Marker) -> bool:
     """Copy the brief's inputs into its worktree. Returns whether any had to be copied."""
-    return copies.bring_inputs(repo.main, marker.worktree_path, marker.inputs)
+    return copies.bring_inputs(marker.view_of(repo).senders_files, marker.worktree_path, marker.inputs)
 
 
 def _hooks_folder(hooks_path: str | None) -> str | None:

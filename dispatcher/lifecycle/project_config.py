@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def own_config(repo: Repo) -> "Config | None":
     """Return the main checkout's config, or None if it has none, and so no `checks` and no `notify`."""
-    if not any(repo.main.glob(".dispatch/config.*")):
+    if not any(repo.senders_files.glob(".dispatch/config.*")):
         return None
     from dispatcher.project import load_project_config  # Slow to import.
 

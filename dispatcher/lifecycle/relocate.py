@@ -56,7 +56,7 @@ def follow_move(repo: Repo, ledger: Ledger) -> None:
                 continue
             if original := _original_of(repo, marker, former):
                 _disown(repo, marker, original)
-            else:
+            elif not marker.host:
                 _mend(repo, ledger, marker, former)
         note_home(repo)
 

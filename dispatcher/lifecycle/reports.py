@@ -14,10 +14,11 @@ from dispatcher.model.errors import BadInput, DispatchError
 from dispatcher.model.events import Event
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
-from dispatcher.store import marker_files, markers
+from dispatcher.store import marker_files, markers, mirrors
 from dispatcher.store.folders import log_error
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
+from dispatcher.store.mirrors import Mirror
 from dispatcher.system.git import Repo
 from dispatcher.turns import sight
 from dispatcher.turns.recorder import Closed, TurnRecorder
@@ -32,7 +33,7 @@ def report_marker(repo: Repo, marker: Marker, state: State, detail: str) -> Disp
 
     The turn's keys, such as `turn` and `gated`, are placeholders here. `_report_turn` fills them in.
     """
-    return Dispatch(
+    dispatch = Dispatch(
         id=marker.id,
         state=state,
         turn=1,
@@ -53,6 +54,25 @@ def report_marker(repo: Repo, marker: Marker, state: State, detail: str) -> Disp
         output_path=marker.output_path,
         attach=marker.pane.attach_command() if marker.pane else None,
     )
+    if marker.host:
+        _add_what_its_host_tells(dispatch, marker.host.name, mirrors.load(repo, marker.token))
+    return dispatch
+
+
+def _add_what_its_host_tells(dispatch: Dispatch, host: str, mirror: Mirror) -> None:
+    dispatch.host = host
+    dispatch.reachable = not mirror.out_of_reach
+    dispatch.warnings = tuple(filter(None, (mirror.out_of_reach, mirror.branch_problem)))
+    if told := mirror.report:
+        dispatch.attach = attach_command(dispatch.id)
+        dispatch.pane = told.pane
+        dispatch.runtime = told.runtime
+        dispatch.worktree = told.worktree
+        dispatch.fenced = told.fenced
+
+
+def attach_command(hosted_id: str) -> str:
+    return f"dispatch-ticket attach {hosted_id}"
 
 
 def _report_turn(repo: Repo, marker: Marker, turn: Turn, tally: Tally) -> Dispatch:
@@ -75,8 +95,12 @@ def _report_turn(repo: Repo, marker: Marker, turn: Turn, tally: Tally) -> Dispat
     return dispatch
 
 
-def _tally(worklog: WorkLog, turn: Turn, status: Status | None = None) -> Tally:
+def _tally(repo: Repo, ledger: Ledger, marker: Marker, turn: Turn, status: Status | None = None) -> Tally:
     """Return the commits and uncommitted changes. Without a `status`, git is asked only if need be."""
+    if marker.host:
+        told = mirrors.load(repo, marker.token).report
+        return Tally(told.commits, told.dirty) if told else Tally()
+    worklog = WorkLog(repo, ledger, marker)
     with contextlib.suppress(BadInput, OSError):
         if status:
             return worklog.tally(turn, status)
@@ -90,9 +114,9 @@ def _tally(worklog: WorkLog, turn: Turn, status: Status | None = None) -> Tally:
 
 def report(recorder: TurnRecorder, turn: Turn, status: Status | None = None) -> Dispatch:
     """Return the report of a turn that has just been looked at. `status` is its worktree's, if known."""
-    worklog = WorkLog(recorder.repo, recorder.ledger, recorder.marker)
-    dispatch = _report_turn(recorder.repo, recorder.marker, turn, _tally(worklog, turn, status))
-    dispatch.quiet_s = recorder.news.quiet_s()
+    tally = _tally(recorder.repo, recorder.ledger, recorder.marker, turn, status)
+    dispatch = _report_turn(recorder.repo, recorder.marker, turn, tally)
+    dispatch.quiet_s = recorder.quiet_s()
     dispatch.dialog = recorder.outcome.dialog
     return dispatch
 
@@ -105,7 +129,7 @@ def report_event(repo: Repo, ledger: Ledger, marker: Marker, event: Event) -> Di
     tally = worklog.recorded_tally(turn) if event.state.is_over else None
     turn.state = event.state
     turn.detail = event.detail
-    dispatch = _report_turn(repo, marker, turn, tally or _tally(worklog, turn))
+    dispatch = _report_turn(repo, marker, turn, tally or _tally(repo, ledger, marker, turn))
     dispatch.dialog = event.dialog
     dispatch.retrying = event.retrying
     dispatch.landed = event.landed
@@ -144,33 +168,36 @@ def look_and_report(context: Context, recorder: TurnRecorder, status: Status | N
         if not recorder.latest():
             return report_unsent(context, recorder.marker)
         turn = current_turn(recorder)
-        dispatch = report(recorder, turn, status or status_if_readable(recorder.marker.worktree_path))
+        dispatch = report(recorder, turn, status or _status(recorder.marker))
     except (DispatchError, OSError):
         raise
     except Exception as error:
         log = log_error(context.repo, f"looking at {recorder.marker.id}", error)
         detail = f"its state cannot be read; see {log}. `close --force` ends it"
         return report_marker(context.repo, recorder.marker, State.FAILED, detail)
-    dispatch.warnings = move_warnings(context.repo, recorder.marker) + sight.warnings(recorder.marker)
+    dispatch.warnings += move_warnings(context.repo, recorder.marker) + sight.warnings(recorder.marker)
     return dispatch
 
 
 def look_and_report_all(context: Context) -> list[Dispatch]:
     live = markers.live(context.repo)
     found = []
-    for marker, status in zip(live, _statuses(live), strict=True):
+    for marker, status in zip(live, statuses(live), strict=True):
         with contextlib.suppress(Closed):
             found.append(look_and_report(context, context.recorder_for(marker), status))
     return found
 
 
-def _statuses(live: list[Marker]) -> Iterator[Status | None]:
+def statuses(live: list[Marker]) -> Iterator[Status | None]:
     """Ask git about the worktrees side by side, while the caller reads the first answers."""
-    worktrees = [marker.worktree_path for marker in live]
-    if len(worktrees) < 2:
-        yield from map(status_if_readable, worktrees)
+    if len(live) < 2:
+        yield from map(_status, live)
         return
     from concurrent.futures import ThreadPoolExecutor  # Slow to import, and of no use to one dispatch.
 
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(status_if_readable, worktrees)
+        yield from pool.map(_status, live)
+
+
+def _status(marker: Marker) -> Status | None:
+    return None if marker.host else status_if_readable(marker.worktree_path)

@@ -30,7 +30,7 @@ def has_teardown(repo: Repo) -> bool:
 def run_teardown(repo: Repo, marker: Marker) -> str | None:
     """Run the config's `teardown`, if it has one. Returns a warning if that fails, and never raises."""
     try:
-        teardown = load_project_config(repo).teardown
+        teardown = load_project_config(marker.view_of(repo)).teardown
         if not teardown:
             return None
         variables = environment.for_dispatch(repo, marker)

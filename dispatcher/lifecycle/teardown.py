@@ -10,7 +10,7 @@ from dispatcher.lifecycle import leftovers, placed, resources, restart, watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reactions.label import ID_OPTION, STATE_OPTION
 from dispatcher.model.errors import BadInput
-from dispatcher.store import audit, marker_files
+from dispatcher.store import audit, marker_files, mirrors
 from dispatcher.store.folders import pane_dir
 from dispatcher.store.locks import Lock, lock_path, locked
 from dispatcher.store.markers import Marker
@@ -87,7 +87,8 @@ def free_claim(context: Context, marker: Marker) -> None:
     inventory.forget(repo, marker.token)
     # Neither a damaged repository nor a full disk may keep a claim from being freed.
     with contextlib.suppress(BadInput, OSError, ValueError):
-        own_changes.keep(repo, context.ledger, marker)
+        if not marker.host:  # That keeps them.
+            own_changes.keep(repo, context.ledger, marker)
     with contextlib.suppress(BadInput):
         snapshots.forget(repo, marker.token)
     with contextlib.suppress(BadInput):
@@ -95,6 +96,8 @@ def free_claim(context: Context, marker: Marker) -> None:
         context.ledger.passes.forget_place(marker.token)
     marker_files.path_of(repo, marker.id).unlink(missing_ok=True)
     watchers.forget(repo, marker.token)
+    if marker.host:
+        mirrors.forget(repo, marker.token)
     for lock in Lock:
         lock_path(repo, lock.of(marker.id)).unlink(missing_ok=True)
     if marker.pane and marker.agent:
@@ -106,7 +109,7 @@ def save_worktree(repo: Repo, marker: Marker) -> "Rescue":
     from dispatcher.workspace import rescue  # Every `send` imports this module, and few are rolled back.
 
     # What a finished `setup` left running is for `teardown` to stop, if there is one.
-    if not marker.worktree_is_ready or not resources.has_teardown(repo):
+    if not marker.worktree_is_ready or not resources.has_teardown(marker.view_of(repo)):
         preparation.end(marker.worktree_path)
     return rescue.save(repo, marker)
 

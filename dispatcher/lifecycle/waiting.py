@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dispatcher.lifecycle import watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import current_turn, look
 from dispatcher.lifecycle.reports import report, report_closed, report_unsent
@@ -13,6 +14,7 @@ from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import BadInput
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
+from dispatcher.store import mirrors
 from dispatcher.turns.recorder import Closed, TurnRecorder
 
 PARKED_AFTER_S = 120.0
@@ -81,6 +83,9 @@ class _Waiter:
             self.is_ready = turn is not None and not (turn.state.is_over and self._is_told(turn))
 
     def _look(self) -> bool:
+        if self._recorder.marker.host and self._awaits_its_host():
+            self._note(self._recorder.latest() and look(self._recorder))
+            return False
         if not self._turn and not self._recorder.latest():
             return self._has_lost_its_sender()
         turn = current_turn(self._recorder)
@@ -94,6 +99,16 @@ class _Waiter:
         if turn.state is State.STALLED:
             return self._is_stalled_for_good()
         return True
+
+    def _awaits_its_host(self) -> bool:
+        """Whether the host may have begun a turn that we have not heard of."""
+        repo, marker = self._context.repo, self._recorder.marker
+        self._recorder.reload_marker()
+        watchers.follow(repo, marker)
+        self._recorder.news.note_look([mirrors.path_of(repo, marker.token)])
+        mirror = mirrors.load(repo, marker.token)
+        is_unanswered = mirror.pending_say is not None or not mirror.is_confirmed
+        return is_unanswered and (mirror.is_underway or bool(mirror.out_of_reach))
 
     def _has_lost_its_sender(self) -> bool:
         is_being_sent = self._context.is_held(self._recorder.marker.id)

@@ -10,7 +10,8 @@ from dispatcher.model.turn import Turn
 from dispatcher.store import markers
 from dispatcher.store.folders import state_dir
 from dispatcher.store.ledger import Ledger
-from dispatcher.store.locks import lock_path
+from dispatcher.store.locks import is_locked, lock_path
+from dispatcher.store.markers import Marker
 from dispatcher.system import processes
 from dispatcher.system.files import try_lock
 from dispatcher.system.git import Repo
@@ -21,14 +22,14 @@ _EXIT_S = 5
 
 
 def program(repo: Repo, module: str, *arguments: str) -> list[str]:
-    """Return the command that runs a module of this package on the repository."""
-    python = [sys.executable, "-P", "-m", f"dispatcher.lifecycle.{module}"]
+    """Return the command that runs one of our modules on the repository."""
+    python = [sys.executable, "-P", "-m", f"dispatcher.{module}"]
     return [*python, str(repo.common_dir), str(repo.main), *arguments]
 
 
 def command(repo: Repo, turn: Turn, number: int) -> list[str]:
     """Return the command that watches turn `number` of this turn's dispatch."""
-    return program(repo, "watcher", turn.dispatch_id, turn.token, str(number))
+    return program(repo, "lifecycle.watcher", turn.dispatch_id, turn.token, str(number))
 
 
 def _lock_path(repo: Repo, turn: Turn) -> Path:
@@ -40,6 +41,9 @@ def ensure(repo: Repo, ledger: Ledger, turn: Turn) -> None:
     if not turn.needs_watcher:
         return
     marker = markers.find(repo, turn.dispatch_id)
+    if marker and marker.host:
+        follow(repo, marker)
+        return
     if marker and is_out_of_sight(marker):
         return  # It would be as blind as we are, and keep out one that can see.
     # The watcher inherits this lock, so there is never a second one, even while it starts.
@@ -50,6 +54,20 @@ def ensure(repo: Repo, ledger: Ledger, turn: Turn) -> None:
                 ledger.turns.set_watcher(turn, pid)
         elif stored := ledger.turns.get(turn.token, turn.number):
             turn.watcher_pid = stored.watcher_pid
+
+
+def follow(repo: Repo, marker: Marker) -> None:
+    """For a dispatch on a host: have that host's news brought home, for the next few seconds at least."""
+    if marker.host:
+        lock = follower_lock(marker.host.key)
+        lock_path(repo, lock).touch()
+        if not is_locked(repo, lock):
+            processes.detach(program(repo, "hosts.follower", marker.host.key))
+
+
+def follower_lock(host_key: str) -> str:
+    """Return the name of the lock that a host's follower holds. Its time is that of the last `follow`."""
+    return f"{host_key}.follower"
 
 
 def stop(turn: Turn) -> None:

@@ -38,6 +38,8 @@ class Dispatch:
     base: str | None
     base_commit: str | None
     ticket: str | None = None
+    host: str | None = None  # None for this machine.
+    reachable: bool = True  # If not, this is the last that its host has told.
     watcher_pid: int | None = None
     reply: str | None = None
     detail: str = ""

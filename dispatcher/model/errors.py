@@ -65,6 +65,18 @@ class PaneNotReady(DispatchError):
     exit_code = 3
 
 
+class Unreachable(DispatchError):
+    """A host cannot be reached. Nothing was asked of it."""
+
+    exit_code = 3
+
+
+class ConnectionLost(Unreachable):
+    """A host was asked for something, and it is unknown what came of that."""
+
+    exit_code = 4
+
+
 class Stalled(DispatchError):
     """An earlier turn has no receipt yet."""
 

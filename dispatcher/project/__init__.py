@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.model.errors import BadInput
+from dispatcher.model.hosts import LOCAL_HOST, Host
 from dispatcher.project.config import Config, Snippet, load_config
 from dispatcher.project.roles import LaunchSettings, Role, load_roles
 from dispatcher.reading.names import hint, quoted
@@ -30,7 +31,7 @@ _EVERY_ROLE = "all"
 
 def load_project_config(repo: Repo) -> Config:
     """Return the default config, with the main checkout's laid over it."""
-    own = repo.main / FOLDER
+    own = repo.senders_files / FOLDER
     files = [bundle.ROLES / CONFIG_FILE]
     if os.path.lexists(own / CONFIG_FILE):
         files.append(own / CONFIG_FILE)
@@ -49,14 +50,26 @@ class Project(NamedTuple):
     @classmethod
     def load(cls, folder: Path | None = None) -> "Project":
         """Read the project from its main checkout, so that no agent can loosen the gate from a worktree."""
-        repo = Repo.discover(folder)
-        own = repo.main / FOLDER
+        return cls.of(Repo.discover(folder))
+
+    @classmethod
+    def of(cls, repo: Repo) -> "Project":
+        own = repo.senders_files / FOLDER
         config = load_project_config(repo)
         roles = load_roles([bundle.ROLES, own / "roles"], config)
         for snippet in config.snippets.values():
             if fault := _audience_fault(snippet, roles):
                 raise BadInput(f"{own / CONFIG_FILE}: {fault}")
         return cls(repo, config, roles)
+
+    def host_called(self, name: str | None) -> Host | None:
+        """Return a host of the config, or None for this machine."""
+        if name is None or name == LOCAL_HOST:
+            return None
+        if name not in self.config.hosts:
+            advice = hint(name, self.config.hosts) if self.config.hosts else "; add `hosts` to it"
+            raise BadInput(f"{FOLDER}/{CONFIG_FILE} has no host {quoted(name)}{advice}")
+        return self.config.hosts[name]
 
     def snippets_for(self, role: Role) -> list[Snippet]:
         """Return the snippets that a brief of this role must carry in this repository."""

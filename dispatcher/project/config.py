@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dispatcher.model import footprint
+from dispatcher.model.hosts import Host
 from dispatcher.model.limits import Limits
 from dispatcher.project.checks import (
     DEFAULT_AT_ONCE,
@@ -15,6 +16,7 @@ from dispatcher.project.checks import (
     Combining,
     read_checks,
 )
+from dispatcher.project.hosts import read_hosts
 from dispatcher.project.section import Section
 from dispatcher.reading.files import read_text
 from dispatcher.reading.names import quoted
@@ -30,6 +32,7 @@ _KEYS = (
     "workspace",
     "fields",
     "guard",
+    "hosts",
     "genres",
     "snippets",
     "checks",
@@ -66,6 +69,7 @@ class Config(NamedTuple):
     genres: Mapping[str, tuple[str, ...]]  # the fields that each one demands
     snippets: Mapping[str, Snippet]
     checks: Mapping[str, Check]
+    hosts: Mapping[str, Host]
     check_timeout: int = DEFAULT_TIMEOUT_S
     max_checks: int = DEFAULT_AT_ONCE
     limits: Limits = Limits()
@@ -88,6 +92,7 @@ def load_config(main: Path, files: list[Path]) -> Config:
         genres={},
         snippets={},
         checks={},
+        hosts={},
     )
     for file in files:
         tree = parse_yaml(read_text(file), str(file))
@@ -114,6 +119,7 @@ def _overlay(below: Config, section: Section, main: Path) -> Config:
     return Config(
         worktree_root=worktree_root,
         checks={**below.checks, **read_checks(section)},
+        hosts={**below.hosts, **read_hosts(section)},
         check_timeout=section.number("check_timeout", least=1) or below.check_timeout,
         max_checks=section.number("max_checks", least=1) or below.max_checks,
         limits=section.limits(below.limits),

@@ -25,6 +25,11 @@ def pane_dir(repo: Repo, name: str) -> Path:
     return state_dir(repo).joinpath("panes", name)
 
 
+def guest_dir(repo: Repo, home_token: str) -> Path:
+    """Return the folder that stands in for the checkout of a dispatch which another machine has sent."""
+    return state_dir(repo).joinpath("guests", home_token)
+
+
 def check_logs(place: str) -> tuple[str, str]:
     """Return where, below the state folder, the logs of one worktree's checks are."""
     return "checks", place

@@ -7,10 +7,11 @@ from dispatcher.model.checks import Delivers
 from dispatcher.model.claim import Claim, Quota
 from dispatcher.model.errors import BadInput
 from dispatcher.model.footprint import may_change
+from dispatcher.model.hosts import Guest, Host
 from dispatcher.model.limits import Limits
 from dispatcher.model.listing import listed
 from dispatcher.store import codec, version1
-from dispatcher.store.folders import ensure_state_dir
+from dispatcher.store.folders import ensure_state_dir, guest_dir
 from dispatcher.store.marker_files import FORMAT, Damaged, live_ids, path_of, read_fields
 from dispatcher.system.files import write_whole
 from dispatcher.system.git import Repo
@@ -84,6 +85,8 @@ class Marker:
     socket: str | None = None  # Where a pane that is still being made will be.
     moved_from: str | None = None  # The branch or commit that `--fresh` took the worktree off.
     restarted_from: str | None = None  # The commit that `--restart` took the branch off.
+    host: Host | None = None  # Where it runs, if not here. It then has no worktree, pane or agent here.
+    guest: Guest | None = None  # Where it was sent from, if not from here.
     created: Created = field(default_factory=Created)
     setup_began: bool = False  # If so, a rollback runs `teardown`.
     worktree_is_ready: bool = True  # False while it may be half made.
@@ -93,6 +96,15 @@ class Marker:
     @property
     def worktree_path(self) -> Path:
         return Path(self.worktree)
+
+    @property
+    def home_name(self) -> str:
+        """What a host calls this checkout, as if it were a remote."""
+        return f"home-{self.ledger:06x}"
+
+    def view_of(self, repo: Repo) -> Repo:
+        """Return the repository as this dispatch is to see it."""
+        return repo._replace(stand_in=guest_dir(repo, self.guest.token)) if self.guest else repo
 
     def claim(self) -> Claim:
         return Claim(self.id, self.ticket, self.branch, self.worktree, self.footprint, self.output_path)

@@ -88,6 +88,12 @@ class Repo(NamedTuple):
     common_dir: Path
     main: Path
     here: Path
+    stand_in: Path | None = None  # For a dispatch from another machine: what has come of that checkout.
+
+    @property
+    def senders_files(self) -> Path:
+        """The folder that has `.dispatch/` and the inputs, and that outputs are delivered to."""
+        return self.stand_in or self.main
 
     def has_folder(self, path: str) -> bool:
         return os.path.isdir(self.main / path)

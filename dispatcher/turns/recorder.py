@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 from dispatcher.model.errors import BadInput, DispatchError
 from dispatcher.model.states import State
-from dispatcher.model.turn import Turn
+from dispatcher.model.turn import Turn, Verdict
 from dispatcher.runtimes.protocol import Cursor
-from dispatcher.store import marker_files, markers
+from dispatcher.store import marker_files, markers, mirrors
 from dispatcher.store.folders import log_error
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.locks import Lock, is_locked
@@ -20,7 +20,7 @@ from dispatcher.system.git import Repo
 from dispatcher.system.polling import poll
 from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.turns.news import News
-from dispatcher.turns.observation import Observation
+from dispatcher.turns.observation import AgentFacts, Observation
 from dispatcher.turns.observe import nothing_new, observe
 from dispatcher.turns.sight import is_out_of_sight
 from dispatcher.turns.step import Outcome, step
@@ -35,7 +35,7 @@ class Closed(BadInput):
 
 class TurnRecorder:
     def __init__(self, repo: Repo, ledger: Ledger, marker: Marker) -> None:
-        self.repo = repo
+        self.repo = marker.view_of(repo)
         self.ledger = ledger
         self.marker = marker
         self.news = News()
@@ -69,6 +69,12 @@ class TurnRecorder:
             assert turn, "only a dispatch that has a turn is observed"
             # After the turn, since `resume` writes the turn first and the marker second.
             self.reload_marker()
+            if self.marker.host:
+                outcome = self._as_its_host_tells(turn)
+                if outcome.turn != turn and not self._store(outcome):
+                    continue
+                self.outcome = outcome
+                return outcome.turn
             if is_out_of_sight(self.marker):
                 # A look that cannot see records nothing. The turn's watcher does, from outside.
                 self.news.note_look([marker_files.path_of(self.repo, self.marker.id)])
@@ -93,6 +99,23 @@ class TurnRecorder:
         left_s = turn.progress.heard_at + self.agent.record_lag_s - time.time()
         poll(lambda: not self.cursor(self.record()).is_ahead_of_record, left_s)
         return self.outcome.turn
+
+    def _as_its_host_tells(self, turn: Turn) -> Outcome:
+        """Return a turn that was observed on a host. Only `land` changes its verdict here."""
+        self.news.note_look([mirrors.path_of(self.repo, turn.token)])
+        verdict = turn.progress.verdict
+        if verdict and turn.state is not State.GONE and verdict != Verdict(turn.state, turn.detail):
+            no_agent = AgentFacts(name="", attach="", drift_advice="", record_lag_s=0)
+            return step(turn, Observation(no_agent, time.time(), turn.progress, turn.cursor))
+        mirror = mirrors.load(self.repo, turn.token)
+        return Outcome(
+            turn, dialog=mirror.report.dialog if mirror.report else None, underway=mirror.is_underway
+        )
+
+    def quiet_s(self) -> float:
+        """Return how long the agent has left no trace."""
+        told = mirrors.load(self.repo, self.marker.token).report if self.marker.host else None
+        return self.news.quiet_s() + (told.quiet_s if told else 0)
 
     def _check_not_closed(self) -> None:
         """Raise if it is `close` that has ended the agent."""

@@ -29,6 +29,8 @@ REACTIONS = (
     Reaction("label", EventKind.CHANGED, label.react),
     Reaction("notify", EventKind.CHANGED, notify.react),
 )
+# For a dispatch on a host, the others are run there.
+AT_HOME = tuple(reaction for reaction in REACTIONS if reaction.name == "notify")
 
 
 def run_pending(recorder: TurnRecorder, reactions: Sequence[Reaction]) -> None:

@@ -15,7 +15,8 @@ NOTIFIER = "notifier"
 
 
 def react(recorder: TurnRecorder, event: Event) -> None:
-    give_what_is_pending(recorder.repo, recorder.ledger, up_to=event.id)
+    if not recorder.marker.guest:  # Its home tells of that.
+        give_what_is_pending(recorder.repo, recorder.ledger, up_to=event.id)
 
 
 def give_what_is_pending(repo: Repo, ledger: Ledger, up_to: int = 0) -> None:
@@ -25,7 +26,7 @@ def give_what_is_pending(repo: Repo, ledger: Ledger, up_to: int = 0) -> None:
     except BadInput:
         return  # The change is given once the config has been mended.
     if command:
-        processes.detach(watchers.program(repo, "notifier"))
+        processes.detach(watchers.program(repo, "lifecycle.notifier"))
         return
     # So that a command which is set later is not given the past.
     with ledger.unsynced():

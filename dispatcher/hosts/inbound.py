@@ -1,0 +1,91 @@
+"""What a host may write at home: the dispatch's own branch, its output, and refs of saved work.
+
+Home alone chooses each of those names.
+"""
+
+import re
+
+from dispatcher.checks import outputs
+from dispatcher.hosts.messages import Picture
+from dispatcher.store import audit
+from dispatcher.store.ledger import Ledger
+from dispatcher.store.markers import Marker
+from dispatcher.store.mirrors import Mirror
+from dispatcher.system.git import Repo, git, git_maybe, git_text
+from dispatcher.workspace import kept
+from dispatcher.workspace.branches import LOCAL
+from dispatcher.workspace.worktrees import branch_tip
+
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+def check_object(repo: Repo, object_id: str, kind: str) -> None:
+    """Raise ValueError unless git has an object of this kind with exactly this id."""
+    if not OBJECT_ID.fullmatch(object_id) or git_maybe(repo.main, "cat-file", "-t", object_id) != kind:
+        raise ValueError(f"it names a {kind} that it did not send")
+
+
+def save(repo: Repo, marker: Marker, commit: str) -> str:
+    """Keep a commit as saved work, and return its ref."""
+    check_object(repo, commit, "commit")
+    ref = kept.REFS + kept.new_name(marker.id)
+    git(repo.main, "update-ref", ref, commit, "")
+    return ref
+
+
+def take_commits(repo: Repo, marker: Marker, mirror: Mirror, tip: str | None) -> None:
+    """Move the branch to where it is on the host. If a person has changed it here, save that instead."""
+    if not marker.branch or not tip or tip == mirror.branch_at:
+        return
+    check_object(repo, tip, "commit")
+    obstacle = _move_branch(repo, marker.branch, mirror, tip)
+    if not obstacle:
+        mirror.branch_problem = ""
+    elif tip != mirror.tip or not mirror.branch_problem:
+        where = save(repo, marker, tip)
+        mirror.branch_problem = (
+            f"{marker.branch} lacks the commits of {marker.id}, which are in {where}: {obstacle}"
+        )
+    mirror.tip = tip
+
+
+def _move_branch(repo: Repo, branch: str, mirror: Mirror, tip: str) -> str | None:
+    """Returns what is in the way, if anything is."""
+    here = branch_tip(repo, branch)
+    if here and here != mirror.branch_at and _leads_to(repo, tip, here):
+        return None
+    if holder := git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", LOCAL + branch):
+        return f"it is checked out in {holder}; switch that to another branch, or merge them there"
+    if here and here != mirror.branch_at and not _leads_to(repo, here, tip):
+        return "it has other commits here; merge them"
+    git(
+        repo.main,
+        "update-ref",
+        "--no-deref",
+        "-m",
+        "dispatch-ticket: from its host",
+        LOCAL + branch,
+        tip,
+        here or "",
+    )
+    mirror.branch_at = tip
+    return None
+
+
+def _leads_to(repo: Repo, commit: str, descendant: str) -> bool:
+    return git_maybe(repo.main, "merge-base", "--is-ancestor", commit, descendant) is not None
+
+
+def take_output(repo: Repo, ledger: Ledger, marker: Marker, mirror: Mirror, picture: Picture) -> str | None:
+    """Put the output in the main checkout. Returns the fault, if any."""
+    path = marker.output_path
+    if not path or picture.output_sha256 == mirror.output_sha256:
+        return None
+    if picture.output is not None:
+        if fault := outputs.copy_in(repo, ledger, marker, path, picture.output):
+            return fault
+        mirror.output_sha256 = audit.digest(picture.output)
+    elif not picture.output_sha256 and not picture.is_closed:
+        outputs.withdraw_copy(repo, ledger, path)  # It has been committed since.
+        mirror.output_sha256 = None
+    return None
