@@ -18,6 +18,10 @@ install_command() {
     brew:node) packages=node ;;
     *:node) packages='nodejs npm' ;;
     pacman:gh | apk:gh) packages=github-cli ;;
+    apt-get:ssh) packages=openssh-client ;;
+    apt-get:sshd | dnf:sshd) packages=openssh-server ;;
+    dnf:ssh) packages=openssh-clients ;;
+    *:ssh | *:sshd) packages=openssh ;;
     dnf:ps | pacman:ps) packages=procps-ng ;;
     *:ps) packages=procps ;;
     apt-get:python) packages='python3 python3-venv' ;;
@@ -57,6 +61,8 @@ need_tools() {
 need_test_tools() {
   need git-crypt 'has git-crypt'
   need jq 'has jq'
+  need ssh 'has ssh'
+  need sshd 'has sshd || [ -x /usr/sbin/sshd ]'
 }
 
 # The GitHub CLI, for the tests of pull requests. They take the one in .tools, or else the one on PATH.

@@ -38,6 +38,7 @@ def command(
         reader=reader,
         timeout=timeout,
         parked_after=parked_after,
+        usage=as_json,  # The text does not show it.
     )
     if ids and len(ids) == 1:
         dispatches.finish(found[0], as_json)

@@ -18,6 +18,7 @@ def wait(  # type: ignore[overload-overlap]
     reader: str | None = ...,
     timeout: float | None = ...,
     parked_after: float = ...,
+    usage: bool = ...,
     cwd: Folder = ...,
 ) -> Dispatch: ...
 @overload
@@ -29,6 +30,7 @@ def wait(
     reader: str | None = ...,
     timeout: float | None = ...,
     parked_after: float = ...,
+    usage: bool = ...,
     cwd: Folder = ...,
 ) -> list[Dispatch]: ...
 def wait(
@@ -39,15 +41,22 @@ def wait(
     reader: str | None = None,
     timeout: float | None = None,
     parked_after: float = PARKED_AFTER_S,
+    usage: bool = True,
     cwd: Folder = None,
 ) -> Dispatch | list[Dispatch]:
     """Return one dispatch for one, and a list for a list. With `any`, only the first that was ready.
 
     `changed` passes over a state that an earlier wait reported to the same `reader`. After `timeout`
-    seconds, those that are not ready come back with `timed_out` set.
+    seconds, those that are not ready come back with `timed_out` set. Without `usage` it may return about
+    0.1 s sooner, with the tokens of the last reply not yet counted.
     """
     until = Until(
-        first=any, changed=changed, timeout=timeout, parked_after=parked_after, reader=reader_called(reader)
+        first=any,
+        changed=changed,
+        timeout=timeout,
+        parked_after=parked_after,
+        usage=usage,
+        reader=reader_called(reader),
     )
     if isinstance(dispatches, str | Dispatch):
         (found,) = _wait([dispatches], until, cwd)

@@ -22,6 +22,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.system import processes
 from dispatcher.system.files import try_lock
 from dispatcher.system.git import Repo
+from dispatcher.turns.recorder import Closed, TurnRecorder
 
 # A command that takes longer goes on by itself, so that it delays no later change for long.
 _PATIENCE_S = 2
@@ -57,6 +58,9 @@ def _marker_of(repo: Repo, ledger: Ledger, event: Event) -> Marker | None:
 def _notice_of(repo: Repo, ledger: Ledger, marker: Marker, event: Event) -> str | None:
     """Return the JSON for a change. One that cannot be made is logged, so that it holds up no later one."""
     try:
+        if event.state.is_over and (turn := ledger.turns.get(event.token, event.turn)):
+            with contextlib.suppress(Closed):  # `close` has counted them.
+                TurnRecorder(repo, ledger, marker).with_usage(turn)
         return json.dumps(report_event(repo, ledger, marker, event).as_json())
     except Exception as error:
         log_error(repo, f"making a notice of {marker.id}", error)

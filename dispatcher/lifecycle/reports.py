@@ -167,7 +167,7 @@ def look_and_report(context: Context, recorder: TurnRecorder, status: Status | N
     try:
         if not recorder.latest():
             return report_unsent(context, recorder.marker)
-        turn = current_turn(recorder)
+        turn = recorder.with_usage(current_turn(recorder))
         dispatch = report(recorder, turn, status or _status(recorder.marker))
     except (DispatchError, OSError):
         raise

@@ -1,5 +1,6 @@
 """Waiting until turns have ended or need someone."""
 
+import contextlib
 import math
 import re
 import time
@@ -33,6 +34,7 @@ class Until:
     changed: bool = False  # A state that an earlier wait has reported does not count.
     timeout: float | None = None
     parked_after: float = PARKED_AFTER_S
+    usage: bool = True  # Also until the last reply's tokens are counted.
     reader: str = _READER  # Whose place in the events is read and moved.
 
 
@@ -135,6 +137,9 @@ class _Waiter:
     def result(self) -> Dispatch:
         """Return the report, and mark its state as told."""
         marker = self._recorder.marker
+        if self._turn and self._until.usage and not self._is_closed:
+            with contextlib.suppress(Closed):
+                self._recorder.with_usage(self._turn)
         if not self._turn:
             dispatch = report_unsent(self._context, marker)
         elif self._is_closed:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dispatcher.model.errors import BadInput, DispatchError
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn, Verdict
+from dispatcher.runtimes import registry
 from dispatcher.runtimes.protocol import Cursor
 from dispatcher.store import marker_files, markers, mirrors
 from dispatcher.store.folders import log_error
@@ -18,7 +19,7 @@ from dispatcher.store.locks import Lock, is_locked
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo
 from dispatcher.system.polling import poll
-from dispatcher.turns.agent_pane import AgentPane
+from dispatcher.turns.agent_pane import AgentPane, decode_cursor
 from dispatcher.turns.news import News
 from dispatcher.turns.observation import AgentFacts, Observation
 from dispatcher.turns.observe import nothing_new, observe
@@ -91,14 +92,27 @@ class TurnRecorder:
     def await_last_reply(self, turn: Turn) -> Turn:
         """Return the latest turn, once the tokens of its last reply are counted.
 
-        A turn's end may be told a moment before the record has that reply. A later look counts it, so only
-        what stops the reading must wait: the next turn, and `close`.
+        A turn's end may be told a moment before the record has that reply.
         """
-        if not self.cursor(turn).is_ahead_of_record:
+        if not self.marker.runtime or not turn.cursor:
             return turn
-        left_s = turn.progress.heard_at + self.agent.record_lag_s - time.time()
-        poll(lambda: not self.cursor(self.record()).is_ahead_of_record, left_s)
+        runtime = registry.named(self.marker.runtime)
+
+        def is_counted(latest: Turn) -> bool:
+            return not decode_cursor(runtime, latest.cursor).is_ahead_of_record
+
+        left_s = turn.progress.heard_at + runtime.quirks.record_lag_s - time.time()
+        if left_s <= 0 or is_counted(turn):
+            return turn
+        poll(lambda: is_counted(self.record()), left_s)
         return self.outcome.turn
+
+    def with_usage(self, turn: Turn) -> Turn:
+        """Return this very turn with all of its tokens, for a report."""
+        latest = self.await_last_reply(turn) if turn.state.is_over else turn
+        if latest.number == turn.number:
+            turn.progress.usage = latest.progress.usage
+        return turn
 
     def _as_its_host_tells(self, turn: Turn) -> Outcome:
         """Return a turn that was observed on a host. Only `land` changes its verdict here."""

@@ -3,7 +3,7 @@
 import pytest
 from rig.backlogs import NO_BUG, builds, commit, script, subjects, told
 from rig.hosts import FarHost
-from rig.model import Hold, Say, Shell, Write
+from rig.model import Hold, Say, Shell
 from rig.world import until
 
 ID = "builder-t-1"
@@ -110,7 +110,7 @@ def test_a_host_that_is_down_leaves_no_claim_and_one_that_is_lost_is_given_up(wo
 
 def test_it_is_steered_by_its_id(world, box):
     hold = Hold()
-    script(world, "T-1", Shell("true"), hold, Write("other.txt"), commit("git add other.txt"), Say("Done."))
+    script(world, "T-1", Shell("true"), hold, commit("touch other.txt && git add other.txt"), Say("Done."))
     send(world)
     until(hold.reached.is_set)
     assert world.json("interrupt", ID, code=None)["state"] == "interrupted"

@@ -1,9 +1,11 @@
 """A turn is `done` before the transcript has its last reply, whose tokens count all the same."""
 
+import json
 import os
 
 from rig.model import USAGE_OF_A_REPLY, Hold
 from rig.steps import ID
+from rig.world import until
 
 import dispatcher
 from dispatcher.model.usage import Usage
@@ -26,3 +28,12 @@ def test_a_say_or_a_close_straight_after_the_end_loses_no_tokens(world, monkeypa
     dispatcher.close(ID)
     (logged,) = dispatcher.log(ID).dispatches
     assert [turn.usage for turn in logged.turns] == [cost_of(1), cost_of(2), cost_of(3)]
+
+
+def test_the_json_of_wait_has_the_last_reply(world):
+    world.model.script(hold := Hold())
+    waiter = world.spawn("send", world.ticket(), "--wait", "--json")
+    until(hold.reached.is_set)
+    world.await_state("builder-t-1", "working")
+    hold.release()
+    assert json.loads(waiter.communicate()[0])["usage"] == USAGE_OF_A_REPLY
