@@ -22,6 +22,9 @@
 # land: rebase                              # or squash: how `land` puts the commits on the base branch
 # stall_after: 30m                          # `run` interrupts a turn that shows no sign of life for this long
 
+# Other machines, for `send --host` and `run --hosts`. `dispatch-ticket doctor` checks each.
+# hosts: {box: {ssh: me@buildbox, path: ~/project, slots: 8}}
+
 # A role's file, in roles/, can give `retries` of its own, and a brief's `retries` wins over both.
 # Its `delivers` is `commits` if it is not done until all its work is committed, or else `reply`.
 

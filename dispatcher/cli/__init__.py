@@ -1,5 +1,16 @@
 """The command line: arguments in, text or JSON out. Each verb is a module with a `command`."""
 
-from dispatcher.cli.app import VERBS, main
+import sys
 
-__all__ = ["VERBS", "main"]
+
+def main() -> None:
+    """Run `dispatch-ticket`, and exit."""
+    # No person runs `guest`, so it is no verb of `--help`, and starts quicker without typer.
+    if sys.argv[1:2] == ["guest"]:
+        from dispatcher.cli import guest
+
+        guest.main()
+    else:
+        from dispatcher.cli import app
+
+        app.main()

@@ -70,11 +70,6 @@ def run(arguments: list[str]) -> int:
         with explaining_os_errors():
             for folder in folders:
                 _enter(folder)
-            if arguments == ["guest"]:  # No person runs this, so it is no verb of `--help`.
-                from dispatcher.guests.serving import serve
-
-                serve()
-                return 0
             return _invoke(verb, arguments)
     except (Exception, KeyboardInterrupt) as error:
         return failures.report(error, verb, as_json=_wants_json(arguments))

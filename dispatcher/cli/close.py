@@ -7,7 +7,7 @@ import typer
 from dispatcher.cli import options
 from dispatcher.cli.output import Json, print_json, say_out
 from dispatcher.commands.close import close
-from dispatcher.lifecycle.closing import Closing
+from dispatcher.lifecycle.closed import Closing
 
 Keep = Annotated[bool, typer.Option("--keep", help="Free the claim, and leave the pane and the files.")]
 Force = Annotated[bool, typer.Option("--force", help="Close whatever the state, saving all work first.")]

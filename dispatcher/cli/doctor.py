@@ -4,12 +4,13 @@ import typer
 
 from dispatcher.cli.options import Socket
 from dispatcher.cli.output import Json, print_json, say_out, table
-from dispatcher.commands.doctor import Check, Health, examine
+from dispatcher.commands.doctor import examine
+from dispatcher.lifecycle.health import Check, Health
 from dispatcher.model.errors import Refused
 
 
 def command(socket: Socket = None, as_json: Json = False) -> None:
-    """Check tmux, git, each agent CLI and the config, with a fix for each fault."""
+    """Check tmux, git, each agent CLI, the config and its hosts, with a fix for each fault."""
     checks = examine(socket)
     healthy = all(check.health is not Health.FAULT for check in checks)
     if as_json:

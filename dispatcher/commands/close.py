@@ -4,7 +4,7 @@ import contextlib
 
 from dispatcher.hosts.closing import close_held
 from dispatcher.lifecycle.callers import refuse_own_agent
-from dispatcher.lifecycle.closing import Closing
+from dispatcher.lifecycle.closed import Closing
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.model.dispatch import Ref, id_of
 from dispatcher.store import audit, marker_files, markers

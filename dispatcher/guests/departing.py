@@ -4,7 +4,8 @@ import shutil
 
 from dispatcher.guests import finding
 from dispatcher.hosts.messages import Close, Known, Reply
-from dispatcher.lifecycle.closing import Closing, check_can_close, close_held
+from dispatcher.lifecycle.closed import Closing
+from dispatcher.lifecycle.closing import check_can_close, close_held
 from dispatcher.lifecycle.context import Context
 from dispatcher.store import codec
 from dispatcher.store.folders import guest_dir

@@ -6,7 +6,6 @@ from dispatcher.hosts.messages import Files, Known
 from dispatcher.landing.candidates import sent_turn
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.errors import BadInput
-from dispatcher.project import FOLDER
 from dispatcher.store import markers
 from dispatcher.store.folders import ensure_state_dir
 from dispatcher.store.markers import Marker
@@ -58,6 +57,8 @@ def put_files(repo: Repo, token: str, files: Files) -> None:
 
 def put_settings(repo: Repo, token: str, settings: Files) -> None:
     """Make the guest's `.dispatch/` what home's is now."""
+    from dispatcher.project import FOLDER  # It brings YAML with it, which a `Look` does not need.
+
     put_files(repo, token, settings)
     folder = ensure_state_dir(repo, "guests", token)
     for file in [*folder.glob(f"{FOLDER}/config.*"), *folder.glob(f"{FOLDER}/roles/*.md")]:

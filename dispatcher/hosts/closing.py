@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dispatcher.lifecycle import closing
-from dispatcher.lifecycle.closing import Closing
+from dispatcher.lifecycle.closed import Closing
 from dispatcher.lifecycle.context import Context
 from dispatcher.turns.recorder import TurnRecorder
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from dispatcher.hosts import asking, exchange, inbound, ssh
 from dispatcher.hosts.messages import Close, Forget, Reply
 from dispatcher.lifecycle import teardown
-from dispatcher.lifecycle.closing import Closing
+from dispatcher.lifecycle.closed import Closing
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reports import look_and_report
 from dispatcher.model.errors import ConnectionLost, DispatchError, Refused, Unreachable

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from dispatcher import __version__
 from dispatcher.checks.worklog import End, Start
-from dispatcher.lifecycle.closing import Closing
+from dispatcher.lifecycle.closed import Closing
 from dispatcher.model.claim import Claim
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import Finding

@@ -3,13 +3,12 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from dispatcher.checks import outputs, runner
 from dispatcher.history import changes
 from dispatcher.lifecycle import teardown, watchers
+from dispatcher.lifecycle.closed import Closing
 from dispatcher.lifecycle.context import Context
-from dispatcher.lifecycle.leftovers import Ended
 from dispatcher.lifecycle.new_turns import worklog_of
 from dispatcher.lifecycle.reports import look_and_report, report_marker
 from dispatcher.model.dispatch import Dispatch
@@ -26,15 +25,6 @@ from dispatcher.turns import composer
 from dispatcher.turns.recorder import TurnRecorder
 from dispatcher.workspace import inventory, losses, worktrees
 from dispatcher.workspace.rescue import Rescue
-
-
-class Closing(NamedTuple):
-    id: str
-    dispatch: Dispatch | None  # As it last stood; None if its marker was damaged.
-    saved: Sequence[str] = ()  # Refs that hold what would have been lost.
-    kept: Sequence[str] = ()  # Of "pane", "worktree" and "branch", those still there.
-    rescue: Rescue = Rescue()  # Those refs, and the files and folders that were kept outside git.
-    ended: Sequence[Ended] = ()  # The processes that its agent had left running.
 
 
 @dataclass

@@ -18,7 +18,7 @@ from dispatcher import __version__
 
 SECTIONS = (
     *("latency", "lint", "watcher", "history", "big_repo", "snapshot", "many", "fence", "fleet"),
-    *("land", "run", "offline", "commands", "behaviour", "long_reply"),
+    *("land", "run", "offline", "commands", "behaviour", "long_reply", "hosts"),
 )
 
 
@@ -29,7 +29,9 @@ def parse_options():
     parser.add_argument(
         "--runtime", action="append", choices=sorted(AGENTS), help="for `commands` and `long_reply`"
     )
-    parser.add_argument("--live", type=int, default=64, help="agents in `many`, at about 170 MB each")
+    parser.add_argument(
+        "--live", type=int, default=64, help="agents in `hosts`, and in `many` at about 170 MB each"
+    )
     parser.add_argument(
         "--files", type=int, default=100_000, help="files in `big_repo`, `snapshot` and `land`"
     )

@@ -100,8 +100,6 @@ def test_the_console_examples(name):
     text = page(name)
     with World("claude", repo_name="shop") as world:
         stock_shop(world, *blocks(text, "yaml"))
-        # As over ssh: a shell in the home folder, with no terminal, which must see every pipe closed.
-        world.write(world.bin / "ssh", f'#!/bin/sh\ncd {world.root} && exec sh -c "$2"').chmod(0o755)
         script_the_builders(world, text)
 
         def begin_with(*steps):

@@ -11,7 +11,7 @@ from rig.installs import copy_todays_source, make_venv, pip_install, sh
 from rig.model import Write
 
 from dispatcher import __version__
-from dispatcher.cli import VERBS
+from dispatcher.cli.app import VERBS
 
 ID = "builder-t-1"
 

@@ -12,7 +12,7 @@ import typer
 from rig.pages import page
 
 import dispatcher
-from dispatcher.cli import VERBS
+from dispatcher.cli.app import VERBS
 from dispatcher.model.dispatch import Dispatch
 
 

@@ -17,6 +17,8 @@ from dispatcher.brief.load import Source
 from dispatcher.gate.rules import RULES
 from dispatcher.model.claim import Claim
 from dispatcher.model.footprint import covers
+from dispatcher.model.hosts import Host
+from dispatcher.project import Project
 from dispatcher.system import bundle
 
 ROOT = Path(__file__).parents[3]
@@ -105,6 +107,13 @@ def test_the_commands_run(checkout, script):
     assert subprocess.run(["sh", "-ec", script], env=env, capture_output=True).returncode == 0
 
 
+def test_the_example_of_hosts_is_read(checkout):
+    (example,) = blocks((DOCS / "hosts.md").read_text(), "yaml")
+    Path(".dispatch").mkdir(exist_ok=True)
+    Path(".dispatch/config.yaml").write_text(example)
+    assert Project.load().config.hosts == {"box": Host("box", "me@buildbox", "~/shop", slots=8)}
+
+
 def test_the_python_example_runs(checkout, capsys):
     exec(blocks((DOCS / "python.md").read_text(), "python")[1], {})
     printed = capsys.readouterr().out
@@ -157,6 +166,7 @@ def test_no_example_goes_unrun(path):
         "checks.md": {"yaml"},
         "config.md": {"sh", "yaml", "markdown"},
         "guide.md": {"yaml"},
+        "hosts.md": {"yaml"},
         "landing.md": {"yaml"},
         "pull-requests.md": {"sh"},
         "python.md": {"python"},
