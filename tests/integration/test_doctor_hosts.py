@@ -64,7 +64,7 @@ def test_the_fixes_for_the_clone_and_the_identity_make_a_host_that_works(world, 
 
 
 def test_old_and_missing_programs_are_named_with_the_roles_that_need_them(world, box):
-    replace_program(box.world, "tmux", "echo tmux 2.9")
+    replace_program(box.world, "tmux", 'test "$1" = -V && echo tmux 2.9')
     replace_program(box.world, "git", "exit 127")
     world.role("reviewer", runtime="codex", args=[])
     found = faults(world)
