@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from dispatcher.hosts import exchange, mirroring, outbound
+from dispatcher.hosts import exchange, mirroring
 from dispatcher.hosts.messages import Call, Look, Reply
 from dispatcher.lifecycle import watchers
 from dispatcher.lifecycle.context import Context
@@ -53,6 +53,8 @@ def note_out_of_reach(context: Context, there: Iterable[Marker], error: Dispatch
 
 def ask(context: Context, marker: Marker, call: Call, with_settings: bool = True) -> Reply:
     """Have a dispatch's host do something, and take in what came of it. Raises what the host raised."""
+    from dispatcher.hosts import outbound  # It brings YAML with it, which `status` does not need.
+
     assert marker.host
     settings = outbound.settings(context.repo) if with_settings else None
     about = [mirroring.known(context, marker)]
