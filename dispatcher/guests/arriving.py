@@ -45,7 +45,7 @@ def send(context: Context, home: str, known: Known, call: Send) -> list[str]:
     finally:
         if not finding.live(repo, known):
             shutil.rmtree(guest_dir(repo, known.token), ignore_errors=True)
-        deletions = "".join(f"delete {ref}\n" for ref in arriving_refs(known.token))
+        deletions = "".join(f"delete {ref}\n" for ref in arriving_refs(home, known.id))
         git(repo.main, "update-ref", "--stdin", stdin=deletions.encode())
 
 

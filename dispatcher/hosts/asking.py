@@ -31,9 +31,18 @@ def refresh(context: Context, live: Iterable[Marker]) -> None:
             answers[host] = pool.submit(exchange.ask, context.repo, host, there[0].home_name, Look(), about)
         for host, answer in answers.items():
             try:
-                take_look(context, host, by_host[host], answer.result())
+                take_answer(context, host, by_host[host], answer.result())
             except DispatchError as error:
                 note_out_of_reach(context, by_host[host], error)
+
+
+def take_answer(context: Context, host: Host, asked_about: Sequence[Marker], reply: Reply) -> None:
+    """Take in the first reply to a request, which has to picture each dispatch that was asked about."""
+    take_look(context, host, asked_about, reply)
+    pictured = {picture.token for picture in reply.pictures}
+    for marker in asked_about:
+        if marker.token not in pictured:
+            raise exchange.bad_answer(host, f"it says nothing of {marker.id}")
 
 
 def take_look(context: Context, host: Host, there: Sequence[Marker], reply: Reply) -> None:
@@ -60,7 +69,7 @@ def ask(context: Context, marker: Marker, call: Call, with_settings: bool = True
     about = [mirroring.known(context, marker)]
     try:
         reply = exchange.ask(context.repo, marker.host, marker.home_name, call, about, settings)
-        take_look(context, marker.host, [marker], reply)
+        take_answer(context, marker.host, [marker], reply)
     except Unreachable as error:
         note_out_of_reach(context, [marker], error)
         if isinstance(error, ConnectionLost):

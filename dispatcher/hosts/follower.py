@@ -72,11 +72,14 @@ class Follower:
             self._follow(there)
         except DispatchError as error:
             asking.note_out_of_reach(self._context, self._dispatches(), error)
-            time.sleep(min(self._pause_s, _LONGEST_PAUSE_S))
-            poll(
-                lambda: not self._dispatches() or self._is_asked_for(), self._pause_s - _LONGEST_PAUSE_S, 1.0
-            )
-            self._pause_s = min(2 * self._pause_s, _LONGEST_IDLE_PAUSE_S)
+            self._pause()
+
+    def _pause(self) -> None:
+        """Wait before the next try, twice as long as last time. A waiting command cuts a long pause short."""
+        at_least_s = min(self._pause_s, _LONGEST_PAUSE_S)
+        time.sleep(at_least_s)
+        poll(lambda: not self._dispatches() or self._is_asked_for(), self._pause_s - at_least_s, 1.0)
+        self._pause_s = min(2 * self._pause_s, _LONGEST_IDLE_PAUSE_S)
 
     def _follow(self, there: list[Marker]) -> None:
         context, host = self._context, there[0].host
@@ -84,10 +87,14 @@ class Follower:
         about = [mirroring.known(context, marker) for marker in there]
         request = Request(VERSION, host.path, there[0].home_name, Follow(), about)
         with exchange.replies(context.repo, host, request) as replies:
-            for reply in replies:
+            for number, reply in enumerate(replies):
+                if number == 0:
+                    asking.take_answer(context, host, there, reply)
+                else:
+                    asking.take_look(context, host, self._dispatches(), reply)
+                    # Not at the first: a host that answers and hangs up is asked ever less often.
+                    self._pause_s = _FIRST_PAUSE_S
                 there = self._dispatches()
-                asking.take_look(context, host, there, reply)
-                self._pause_s = _FIRST_PAUSE_S
                 pictured = {picture.token for picture in reply.pictures}
                 for marker in there:
                     if marker.token in pictured:

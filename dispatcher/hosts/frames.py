@@ -3,6 +3,8 @@
 import re
 from typing import IO
 
+import msgspec
+
 from dispatcher.hosts.messages import Reply
 from dispatcher.store import codec
 
@@ -12,6 +14,8 @@ _HEADER = re.compile(rb"dispatch-ticket (?P<json>[0-9]{1,12}) (?P<pack>[0-9]{1,1
 # A login may print a greeting first.
 _MOST_OTHER_LINES = 1000
 _LONGEST_LINE = 10_000
+_LARGEST_INTEGER = 2**64  # An inode's number can be this large.
+_LARGEST_FLOAT = 1e10  # As a time, it is in the year 2286.
 
 
 def write(stream: IO[bytes], reply: Reply, pack: bytes) -> None:
@@ -39,4 +43,19 @@ def _read_body(stream: IO[bytes], json_size: int, pack_size: int) -> tuple[Reply
     pack = stream.read(pack_size)
     if len(text) < json_size or len(pack) < pack_size:
         return None
-    return codec.decode(text, Reply), pack
+    reply = codec.decode(text, Reply)
+    _check_numbers(msgspec.to_builtins(reply))
+    return reply, pack
+
+
+def _check_numbers(value: object) -> None:
+    """Raise ValueError if a number in it is too large to count or tell the time with, or is NaN."""
+    if isinstance(value, dict):
+        _check_numbers(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _check_numbers(item)
+    elif isinstance(value, int | float):
+        largest = _LARGEST_INTEGER if isinstance(value, int) else _LARGEST_FLOAT
+        if not -largest <= value <= largest:
+            raise ValueError("it holds a number that is out of range")

@@ -28,6 +28,11 @@ def check_object(repo: Repo, object_id: str, kind: str) -> None:
 def save(repo: Repo, marker: Marker, commit: str) -> str:
     """Keep a commit as saved work, and return its ref."""
     check_object(repo, commit, "commit")
+    # A repeated `close` is sent the same commits.
+    if earlier := git_text(
+        repo.main, "for-each-ref", "--count=1", "--format=%(refname)", "--points-at", commit, kept.REFS
+    ):
+        return earlier
     ref = kept.REFS + kept.new_name(marker.id)
     git(repo.main, "update-ref", ref, commit, "")
     return ref
@@ -50,13 +55,14 @@ def take_commits(repo: Repo, marker: Marker, mirror: Mirror, tip: str | None) ->
 
 
 def _move_branch(repo: Repo, branch: str, mirror: Mirror, tip: str) -> str | None:
-    """Returns what is in the way, if anything is."""
+    """Move the branch to `tip`, or return what is in the way."""
     here = branch_tip(repo, branch)
-    if here and here != mirror.branch_at and _leads_to(repo, tip, here):
-        return None
+    persons_tip = here if here != mirror.branch_at else None
+    if persons_tip and _leads_to(repo, tip, persons_tip):
+        return None  # They have built on the host's commits, or merged them.
     if holder := git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", LOCAL + branch):
         return f"it is checked out in {holder}; switch that to another branch, or merge them there"
-    if here and here != mirror.branch_at and not _leads_to(repo, here, tip):
+    if persons_tip and not _leads_to(repo, persons_tip, tip):
         return "it has other commits here; merge them"
     git(
         repo.main,
@@ -82,7 +88,11 @@ def take_output(repo: Repo, ledger: Ledger, marker: Marker, mirror: Mirror, pict
     if not path or picture.output_sha256 == mirror.output_sha256:
         return None
     if picture.output is not None:
-        if fault := outputs.copy_in(repo, ledger, marker, path, picture.output):
+        try:
+            fault = outputs.copy_in(repo, ledger, marker, path, picture.output)
+        except OSError as error:
+            fault = f"the output was not copied to {repo.main / path}: {error.strerror}"
+        if fault:
             return fault
         mirror.output_sha256 = audit.digest(picture.output)
     elif not picture.output_sha256 and not picture.is_closed:

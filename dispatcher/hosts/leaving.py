@@ -29,7 +29,9 @@ def close(context: Context, marker: Marker, keep: bool, force: bool) -> Closing:
         return _free(context, marker, Closing(marker.id, None), [], keep, force)
     _note_closing(context, marker, True)
     try:
-        reply = asking.ask(context, marker, Close(keep, force))
+        # One lost connection is no reason to give a host up.
+        ask = _ask_with_one_retry if force else asking.ask
+        reply = ask(context, marker, Close(keep, force))
     except DispatchError as error:
         if force and not isinstance(error, Refused):
             return _give_up(context, marker, marker.host, error)
@@ -39,15 +41,28 @@ def close(context: Context, marker: Marker, keep: bool, force: bool) -> Closing:
             raise type(error)(f"{error.summary}. {advice}", output=error.output) from None
         raise
     closed = _at_home(context, marker, marker.host, reply)
-    warnings = list(reply.warnings)
-    delivered = {picture.output_sha256 for picture in reply.pictures}
-    if delivered - {None, mirrors.load(context.repo, marker.token).output_sha256}:
-        folder = f"{marker.host.name}:{marker.host.path}/.git/dispatch-ticket/guests/{marker.token}"
-        warnings.append(f"its output could not come home, and stays in {folder}")
-    elif not keep:
-        with contextlib.suppress(DispatchError):  # It only tidies up.
-            asking.ask(context, marker, Forget(), with_settings=False)
+    warnings = [*reply.warnings, *_tidy_host(context, marker, marker.host, reply, keep)]
     return _free(context, marker, closed, warnings, keep, force)
+
+
+def _ask_with_one_retry(context: Context, marker: Marker, call: Close | Forget) -> Reply:
+    with contextlib.suppress(ConnectionLost):
+        return asking.ask(context, marker, call)
+    return asking.ask(context, marker, call)
+
+
+def _tidy_host(context: Context, marker: Marker, host: Host, reply: Reply, keep: bool) -> list[str]:
+    """Have the host delete its copies of what has come home. Returns warnings of what stays there."""
+    folder = f"{host.name}:{host.path}/.git/dispatch-ticket/guests/{marker.token}"
+    output_here = mirrors.load(context.repo, marker.token).output_sha256
+    if any(picture.output_sha256 not in (None, output_here) for picture in reply.pictures):
+        return [f"its output could not come home, and stays in {folder}"]
+    if not keep:
+        try:
+            _ask_with_one_retry(context, marker, Forget())
+        except DispatchError:
+            return [f"all its work has come home, but its branch on {host.name} and {folder} may be left"]
+    return []
 
 
 def _note_closing(context: Context, marker: Marker, is_being_closed: bool) -> None:

@@ -1,6 +1,7 @@
 """Copying a host's picture of a dispatch into home's ledger. A picture may come twice, or late."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 
 from dispatcher.hosts import exchange, inbound
@@ -11,7 +12,8 @@ from dispatcher.model.events import Event, EventKind
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn, Verdict
 from dispatcher.runtimes import registry
-from dispatcher.store import audit, markers, mirrors
+from dispatcher.runtimes.protocol import Runtime
+from dispatcher.store import audit, codec, markers, mirrors
 from dispatcher.store.markers import Marker
 from dispatcher.store.mirrors import Mirror
 from dispatcher.store.snapshots import Moment
@@ -20,7 +22,7 @@ from dispatcher.turns.agent_pane import decode_cursor
 # Our places in the host's events, and in the revisions of each of its turns, are kept as readers' are.
 _EVENTS = "host"
 _TURN = "host-turn-{}"
-_LARGEST_NUMBER = 2**62
+_LARGEST_COUNT = 2**62  # The ledger's columns hold no more.
 
 
 def known(context: Context, marker: Marker) -> Known:
@@ -57,37 +59,58 @@ def _is_live(context: Context, marker: Marker) -> bool:
 
 def _check(context: Context, picture: Picture) -> None:
     """Raise ValueError for what has the right types, but would break a later command."""
-    latest = context.ledger.turns.latest(picture.token)
-    numbers = [one.turn.number for one in picture.turns]
-    first = numbers[0] if numbers else 1
-    if not 1 <= first <= (latest.number if latest else 0) + 1 or numbers != list(
-        range(first, first + len(numbers))
-    ):
+    _check_turn_numbers(picture, context.ledger.turns.latest(picture.token))
+    _check_counts(event.id for event in picture.events)
+    if not picture.report:
+        return
+    runtimes = {runtime.name: runtime for runtime in registry.RUNTIMES}
+    if picture.report.runtime not in runtimes:
+        raise ValueError("it names an unknown runtime")
+    for pictured in picture.turns:
+        _check_counts([pictured.turn.revision, pictured.turn.retries_used])
+        _check_cursor(runtimes[picture.report.runtime], pictured.turn.cursor)
+        if pictured.start:
+            _check_commit_id(pictured.start.snapshot.head)
+        if pictured.end:
+            _check_commit_id(pictured.end.work.snapshot.head)
+
+
+def _check_turn_numbers(picture: Picture, latest: Turn | None) -> None:
+    numbers = [pictured.turn.number for pictured in picture.turns]
+    if not numbers:
+        if picture.report or picture.events:
+            raise ValueError("it tells of a turn that it did not send")
+        return
+    if not picture.report:
+        raise ValueError("it has turns, but no report")
+    next_here = latest.number + 1 if latest else 1
+    in_a_row = list(range(numbers[0], numbers[0] + len(numbers)))
+    if numbers != in_a_row or not 1 <= numbers[0] <= next_here:
         raise ValueError("its turns do not follow those that we have")
-    if bool(numbers) != bool(picture.report) or any(
-        not 1 <= event.turn <= max(numbers, default=0) for event in picture.events
-    ):
+    if not all(1 <= event.turn <= numbers[-1] for event in picture.events):
         raise ValueError("it tells of a turn that it did not send")
-    counts = [event.id for event in picture.events]
-    for one in picture.turns:
-        counts += [one.turn.revision, one.turn.retries_used]
-        heads = [
-            one.start.snapshot.head if one.start else None,
-            one.end.work.snapshot.head if one.end else None,
-        ]
-        if not all(inbound.OBJECT_ID.fullmatch(head) for head in heads if head):
-            raise ValueError("it names a commit by something else than its id")
-        runtime = next(
-            (one for one in registry.RUNTIMES if picture.report and one.name == picture.report.runtime), None
-        )
-        if not runtime:
-            raise ValueError("it names an unknown runtime")
-        decode_cursor(runtime, one.turn.cursor)
-    if not all(0 <= count < _LARGEST_NUMBER for count in counts):
+
+
+def _check_counts(counts: Iterable[int]) -> None:
+    if not all(0 <= count < _LARGEST_COUNT for count in counts):
         raise ValueError("it holds a number that is out of range")
 
 
+def _check_cursor(runtime: Runtime, cursor: str) -> None:
+    # Without a format it would be taken for an older release's, and those had no hosts.
+    if "format" not in codec.decode(cursor, dict[str, object]):
+        raise ValueError("it holds a cursor of no known format")
+    decode_cursor(runtime, cursor)
+
+
+def _check_commit_id(head: str | None) -> None:
+    if head and not inbound.OBJECT_ID.fullmatch(head):
+        raise ValueError("it names a commit by something else than its id")
+
+
 class _Copy:
+    """The copying of one picture."""
+
     def __init__(self, context: Context, marker: Marker, mirror: Mirror, picture: Picture) -> None:
         assert marker.host
         self._repo = context.repo
@@ -102,7 +125,7 @@ class _Copy:
         self._offset = mirror.clock_offset
 
     def take(self) -> None:
-        """Commits and the output come first, so that whoever sees `done` finds them."""
+        """Copy it. Commits and the output come first, so that whoever sees `done` finds them."""
         mirror, picture = self._mirror, self._picture
         mirror.out_of_reach = ""
         if picture.turns and self._is_older(picture.turns[-1].turn):

@@ -18,6 +18,18 @@ from dispatcher.workspace import left_out
 from dispatcher.workspace.branches import REMOTE, short_name
 
 MOST_FILE_BYTES = 50_000_000
+# What git runs in place of ssh, with a host's name and the command to run there. A login may print a
+# greeting, which git would take for a broken answer, so all is dropped up to a line of ours.
+_TRANSPORT = """\
+skip_greeting() {{
+    while read -r line; do
+        [ "$line" = dispatch-ticket-begins ] && exec cat
+    done
+}}
+run() {{
+    {ssh} "echo; echo dispatch-ticket-begins; $2" | skip_greeting
+}}
+run"""
 
 
 def settings(repo: Repo) -> Files:
@@ -75,8 +87,7 @@ def _push(repo: Repo, host: Host, commits: Mapping[str, str]) -> None:
     only_these = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
     refspecs = [f"+{commit}:{ref}" for ref, commit in commits.items()]
     with ssh.session(host) as command:
-        # git gives this a host's name, which it drops, and then the command to run there.
-        transport = f'run() {{ shift; exec {shlex.join(command)} "$@"; }}; run'
+        transport = _TRANSPORT.format(ssh=shlex.join(command))
         env = {"GIT_SSH_COMMAND": transport, "GIT_SSH_VARIANT": "simple"}
         git(
             repo.main,

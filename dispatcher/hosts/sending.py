@@ -1,7 +1,6 @@
 """`send --host`: gate and claim at home, and launch on the host. A repeat finishes it, with one turn."""
 
 import json
-from collections.abc import Sequence
 
 from dispatcher.brief.compile import compile_brief
 from dispatcher.brief.load import Source
@@ -106,7 +105,8 @@ def _call_for(repo: Repo, marker: Marker, planned: Plan) -> Send:
 
 def _push(repo: Repo, marker: Marker) -> None:
     assert marker.base_commit and marker.start_commit
-    commits = dict(zip(arriving_refs(marker.token), (marker.start_commit, marker.base_commit), strict=True))
+    start_ref, base_ref = arriving_refs(marker.home_name, marker.id)
+    commits = {start_ref: marker.start_commit, base_ref: marker.base_commit}
     if not marker.target:
         outbound.push(repo, marker, commits)
         return
@@ -116,8 +116,10 @@ def _push(repo: Repo, marker: Marker) -> None:
         mirror.target_pushed = tip
 
 
-def arriving_refs(token: str) -> Sequence[str]:
-    return f"{STARTS}{token}-start", f"{STARTS}{token}-base"
+def arriving_refs(home: str, dispatch_id: str) -> tuple[str, str]:
+    """Return the host's refs for the start and the Base. A repeat takes over those of a killed `send`."""
+    name = audit.digest(f"{home} {dispatch_id}")[:16]
+    return f"{STARTS}{name}-start", f"{STARTS}{name}-base"
 
 
 def finish(context: Context, marker: Marker) -> Dispatch:
@@ -144,6 +146,7 @@ def finish(context: Context, marker: Marker) -> Dispatch:
 def _has_launched_nothing(
     context: Context, marker: Marker, error: DispatchError, is_first_time: bool
 ) -> bool:
+    """Whether it is certain that no agent runs there, so that the claim can be freed."""
     if isinstance(error, ConnectionLost) or context.ledger.turns.latest(marker.token):
         return False
     if isinstance(error, Unreachable | NotSetUp):

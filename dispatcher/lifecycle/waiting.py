@@ -195,5 +195,5 @@ def wait_after(context: Context, sent: Dispatch, timeout: float | None) -> Dispa
     if not sent.has_pane:
         return sent
     (ended,) = wait_for(context, [context.recorder_of(sent)], Until(timeout=timeout))
-    ended.warnings = sent.warnings
+    ended.warnings = tuple(dict.fromkeys((*sent.warnings, *ended.warnings)))
     return ended

@@ -7,10 +7,12 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
 
 import psutil
 
-from rig.world import World, until
+from dispatcher.hosts.sending import STARTS
+from rig.world import CHECKOUT, World, until
 
 SSHD = shutil.which("sshd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
 
@@ -50,6 +52,23 @@ class FarHost:
     def entry(self):
         """Its entry under the config's `hosts`."""
         return {"ssh": self.name, "path": str(self.world.repo)}
+
+    @property
+    def mock_entry(self):
+        """The same, for a host that does what `misbehave` says."""
+        words = [sys.executable, str(CHECKOUT / "tests/rig/mock_host.py"), str(self.folder)]
+        return self.entry | {"command": shlex.join(words)}
+
+    def misbehave(self, verb, how):
+        """Have the next request with this verb go wrong: see `rig/mock_host.py`."""
+        self.world.write(self.folder / f"next-{verb}", how)
+
+    def leftovers(self):
+        """Return all that dispatches have left here, but for their history and saved work."""
+        far = self.world
+        refs = far.git("for-each-ref", "--format=%(refname)", "refs/heads", STARTS).split()
+        refs.remove("refs/heads/main")
+        return [*refs, *far.markers(), *far.panes(), *far.trees.glob("*"), *far.state.glob("guests/*")]
 
     def _write_config(self):
         far, folder = self.world, self.folder
