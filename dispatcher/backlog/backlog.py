@@ -1,23 +1,26 @@
 """A backlog as it stands now: each ticket's standing, kept up to date, and what the schedule makes of it."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 
 from dispatcher.backlog import bars, order, schedule, steps
 from dispatcher.backlog.bars import Bar
 from dispatcher.backlog.care import MOST_TRIES
 from dispatcher.backlog.options import Options
+from dispatcher.backlog.placement import Choices, Placement
+from dispatcher.backlog.roster import Roster
 from dispatcher.backlog.schedule import Board, Decision, Reason, Stage, Wait
 from dispatcher.backlog.sighting import Live
 from dispatcher.backlog.standing import Standings
-from dispatcher.backlog.steps import Standing
+from dispatcher.backlog.steps import Action, Standing
 from dispatcher.backlog.tickets import Ticket
 from dispatcher.backlog.tries import Tries
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.backlog import Outcome, TicketResult
 from dispatcher.model.errors import DispatchError, summary_of
 from dispatcher.project import Project
+from dispatcher.store import mirrors
 from dispatcher.store.markers import Marker
 from dispatcher.turns.recorder import Closed
 from dispatcher.workspace.branches import list_branches
@@ -42,7 +45,8 @@ class Backlog:
         self.tickets = {ticket.id: ticket for ticket in tickets}
         self.standings: dict[str, Standing] = {}
         self.tries = Tries()
-        self.runtimes: Mapping[str, str] = {}  # By the ticket's id.
+        self.roster = Roster(project, options.hosts, note)
+        self.placement = Placement(self.roster, options)
         self.red_target: Bar | None = None
         self._live = Live(context, project.config)
         self.finder = Standings(context, options, self._live)
@@ -66,6 +70,18 @@ class Backlog:
         if self.tickets[ticket.id] is not ticket:
             return False  # Another has its id, which the gate will say.
         return self.standings[ticket.id].stage not in (Stage.QUEUED, Stage.SET_ASIDE)
+
+    def is_on_a_host(self, ticket: Ticket) -> bool:
+        marker = self._live.markers.get(ticket.id)
+        return marker is not None and marker.host is not None
+
+    def is_out_of_reach(self, dispatch_id: str) -> bool:
+        marker = self._live.markers.get(dispatch_id)
+        return marker is not None and bool(mirrors.load(self.context.repo, marker.token).out_of_reach)
+
+    def keep_up_with_hosts(self) -> None:
+        self._live.follow_hosts()
+        self.roster.keep_up()
 
     def look_at_all(self) -> None:
         self.standings = {}
@@ -127,16 +143,30 @@ class Backlog:
     def board(self) -> Board:
         self._tasks = self._tasks or order.tasks_of(self.project, list(self.tickets.values()))
         stages = {name: standing.stage for name, standing in self.standings.items()}
-        return Board(self._tasks, stages, self.options.max, frozenset(self._bars()))
+        choices = self._choices()
+        hosts = {name: one.hosts for name, one in choices.items()}
+        slots = self.options.cap or len(self.tickets)
+        return Board(self._tasks, stages, slots, frozenset(self._bars(choices)), self.roster.slots, hosts)
 
-    def _bars(self) -> dict[str, Bar]:
-        """Return what keeps each queued ticket from starting, apart from the other tickets."""
-        of_others = self._of_others()
+    def _choices(self) -> dict[str, Choices]:
+        """Return where each ticket is at work, or where its next agent may go."""
         limits = bars.of_usage_limits(self.standings)
         found = {}
+        for name, standing in self.standings.items():
+            if standing.stage is Stage.QUEUED:
+                found[name] = self.placement.of_start(self.tickets[name], limits)
+            elif standing.step and standing.step.action is Action.REVIEW:
+                found[name] = self.placement.of_review(limits)
+            elif standing.stage in (Stage.AT_WORK, Stage.WANTS_AGENT):
+                found[name] = Choices((standing.host,))
+        return found
+
+    def _bars(self, choices: dict[str, Choices]) -> dict[str, Bar]:
+        """Return what keeps each ticket from getting its next agent, apart from the other tickets."""
+        of_others = self._of_others()
+        found = {name: one.bar for name, one in choices.items() if one.bar}
         for ticket in self.with_outcome(Outcome.QUEUED):
-            runtime = self.runtimes.get(ticket.id, "")
-            if bar := self.red_target or self._brake.bar or of_others.get(ticket.id) or limits.get(runtime):
+            if bar := self.red_target or self._brake.bar or of_others.get(ticket.id):
                 found[ticket.id] = bar
         return found
 
@@ -165,7 +195,7 @@ class Backlog:
 
     def results(self, decision: Decision) -> list[TicketResult]:
         """Return each ticket's result, in the order of the files."""
-        barred = self._bars()
+        barred = self._bars(self._choices())
         return [self._result(name, decision.waits.get(name), barred.get(name)) for name in self.tickets]
 
     def _result(self, name: str, wait: Wait | None, bar: Bar | None) -> TicketResult:
@@ -180,13 +210,14 @@ class Backlog:
         )
         if standing.outcome is Outcome.NEEDS_YOU:
             return replace(result, exit_code=_NEEDS_YOU)
-        if wait and wait.reason is Reason.BARRED and bar:
+        if bar and (not wait or wait.reason is Reason.BARRED):
             return replace(result, detail=bar.detail, exit_code=bar.exit_code)
         return replace(result, detail=self.explain(wait)) if wait else result
 
     def explain(self, wait: Wait) -> str:
         if not wait.on:
-            return f"it waits for one of the {self.options.max} slots"
+            bounds = (self.options.cap, sum(self.roster.slots.values()))
+            return f"it waits for one of the {min(filter(None, bounds))} slots"
         why = (
             f"it comes after {wait.on}"
             if wait.reason is Reason.AFTER

@@ -87,10 +87,10 @@ class Brake:
         return Bar(f"nothing new starts, since {listed(self._in_a_row)} came to need you in a row")
 
 
-def of_usage_limits(standings: Mapping[str, Standing]) -> dict[str, Bar]:
-    """Return the bars by runtime."""
+def of_usage_limits(standings: Mapping[str, Standing]) -> dict[tuple[str, str], Bar]:
+    """Return the bars by host and runtime. Each host has its own login."""
     return {
-        standing.limited_runtime: Bar(f"{name} is at the usage limit of {standing.limited_runtime}")
+        (standing.host, runtime): Bar(f"{name} is at the usage limit of {runtime}")
         for name, standing in standings.items()
-        if standing.limited_runtime
+        if (runtime := standing.limited_runtime)
     }

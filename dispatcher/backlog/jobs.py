@@ -8,9 +8,10 @@ from pathlib import Path
 
 from dispatcher.backlog.steps import Step
 from dispatcher.gate.claims import CLAIM, OVERLAP
+from dispatcher.hosts.exchange import NotSetUp
 from dispatcher.lifecycle import launch
 from dispatcher.lifecycle.context import Context, open_context
-from dispatcher.model.errors import DispatchError
+from dispatcher.model.errors import DispatchError, Unreachable
 from dispatcher.project import Project
 from dispatcher.store.folders import log_error
 from dispatcher.system.git import Repo
@@ -24,6 +25,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # By ticket.
     is_hopeless: bool = False  # Another try would end in the same way.
+    is_a_hosts_fault: bool = False  # It is then no try of the ticket's.
     passed_trees: list[str] = field(default_factory=list)
     failed_trees: dict[str, str] = field(default_factory=dict)  # Each with the check that it fails.
 
@@ -37,13 +39,14 @@ class Job:
     future: Future[Report]
     uses_land: bool
     worktree: Path | None  # That which it may be preparing.
+    launches_on: str | None  # The host of the agent that it launches.
 
 
 class Jobs:
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, hosts: int) -> None:
         self._repo = repo
-        # One more than may launch at once, for the landing.
-        self._pool = ThreadPoolExecutor(launch.AT_ONCE + 1)
+        # One more than may launch at once on each host, for the landing.
+        self._pool = ThreadPoolExecutor(launch.AT_ONCE * hosts + 1)
         self._called_off = threading.Event()
         self.running: list[Job] = []
         self.has_news = threading.Event()
@@ -64,11 +67,16 @@ class Jobs:
             raise KeyboardInterrupt
 
     def begin(
-        self, steps: Mapping[str, Step], work: Work, uses_land: bool = False, worktree: Path | None = None
+        self,
+        steps: Mapping[str, Step],
+        work: Work,
+        uses_land: bool = False,
+        worktree: Path | None = None,
+        launches_on: str | None = None,
     ) -> None:
         future = self._pool.submit(self._do, steps, work)
         future.add_done_callback(lambda _: self.has_news.set())
-        self.running.append(Job(steps, future, uses_land, worktree))
+        self.running.append(Job(steps, future, uses_land, worktree, launches_on))
 
     def _do(self, steps: Mapping[str, Step], work: Work) -> Report:
         """A failure affects the job's own tickets alone. With none, it is the caller's."""
@@ -85,6 +93,8 @@ class Jobs:
             log = log_error(self._repo, f"running {', '.join(steps)}", error)
             return Report(problems=dict.fromkeys(steps, f"an unexpected error; see {log}"), is_hopeless=True)
         problem = "; ".join(map(str, error.findings)) or error.message
+        if isinstance(error, Unreachable | NotSetUp):
+            return Report(problems=dict.fromkeys(steps, problem), is_a_hosts_fault=True)
         # A claim may have been another command's for just a moment.
         is_hopeless = any(finding.rule not in (CLAIM, OVERLAP) for finding in error.findings)
         return Report(problems=dict.fromkeys(steps, problem), is_hopeless=is_hopeless)

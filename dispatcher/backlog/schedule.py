@@ -1,9 +1,13 @@
 """The schedule: which tickets get an agent now, and why the others wait. It is pure."""
 
 import graphlib
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+
+from dispatcher.model.hosts import LOCAL_HOST
 
 
 class Stage(Enum):
@@ -45,16 +49,41 @@ class Wait:
 class Board:
     tasks: Sequence[Task]  # Longest chain first.
     stages: Mapping[str, Stage]
-    slots: int
-    barred: frozenset[str] = (
-        frozenset()
-    )  # The tickets that something outside the backlog keeps from starting.
+    slots: int  # On all hosts together.
+    # The tickets that something outside the backlog keeps from starting.
+    barred: frozenset[str] = frozenset()
+    host_slots: Mapping[str, int] = field(default_factory=dict)  # Any other host has only `slots` to keep to.
+    # By ticket: the host on which it is at work, or else those that it may go to. `local`, if it has none.
+    hosts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def hosts_of(self, name: str) -> Sequence[str]:
+        return self.hosts.get(name, (LOCAL_HOST,))
 
 
 @dataclass
 class Decision:
-    go: list[str] = field(default_factory=list)  # The tickets that get a slot now.
+    go: dict[str, str] = field(default_factory=dict)  # The tickets that get a slot now, each with its host.
     waits: dict[str, Wait] = field(default_factory=dict)  # For each other one that is queued.
+
+
+class _Slots:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        at_work = [task.id for task in board.tasks if board.stages[task.id] is Stage.AT_WORK]
+        self._taken = Counter(board.hosts_of(name)[0] for name in at_work)
+
+    def take(self, name: str) -> str | None:
+        """Take a slot for a ticket, on the one of its hosts that has the most free. Returns that host."""
+        if self._taken.total() >= self._board.slots:
+            return None
+        host = max(self._board.hosts_of(name), key=self._free, default=None)
+        if host is None or self._free(host) <= 0:
+            return None
+        self._taken[host] += 1
+        return host
+
+    def _free(self, host: str) -> float:
+        return self._board.host_slots.get(host, math.inf) - self._taken[host]
 
 
 def longest_chain_first(tasks: Sequence[Task]) -> list[Task]:
@@ -70,20 +99,24 @@ def longest_chain_first(tasks: Sequence[Task]) -> list[Task]:
 def decide(board: Board) -> Decision:
     """Give out the free slots: to the work that has begun, and then to the tickets that can start."""
     stages = board.stages
-    free = board.slots - sum(stages[task.id] is Stage.AT_WORK for task in board.tasks)
+    slots = _Slots(board)
+    decision = Decision()
     begun = [task.id for task in board.tasks if stages[task.id] is Stage.WANTS_AGENT]
-    decision = Decision(go=begun[: max(free, 0)])
+    # One that can go to only one host must not lose its slot there to one that can go anywhere.
+    for name in sorted(begun, key=lambda name: len(board.hosts_of(name))):
+        if host := slots.take(name):
+            decision.go[name] = host
     holders = [task for task in board.tasks if stages[task.id] in _HOLDS_ITS_FOOTPRINT]
     for task in board.tasks:
         if stages[task.id] is not Stage.QUEUED:
             continue
         if wait := _why_not(task, board, holders):
             decision.waits[task.id] = wait
-        elif len(decision.go) >= free:
-            decision.waits[task.id] = Wait(Reason.NO_SLOT)
-        else:
-            decision.go.append(task.id)
+        elif host := slots.take(task.id):
+            decision.go[task.id] = host
             holders.append(task)
+        else:
+            decision.waits[task.id] = Wait(Reason.NO_SLOT)
     return decision
 
 

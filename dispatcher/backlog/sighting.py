@@ -7,10 +7,12 @@ from dispatcher.backlog import steps
 from dispatcher.backlog.care import Diagnosis, Need, Sighting
 from dispatcher.backlog.schedule import Stage
 from dispatcher.backlog.steps import Action, Standing, Step
+from dispatcher.lifecycle import watchers
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.new_turns import worklog_of
 from dispatcher.model.checks import Delivers
+from dispatcher.model.hosts import LOCAL_HOST
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
 from dispatcher.project import Config
@@ -21,6 +23,7 @@ from dispatcher.turns.recorder import Closed, TurnRecorder
 # Between two looks at a dispatch whose files show no news.
 _PAUSE_AT_WORK_S = 0.5
 _PAUSE_AT_REST_S = 2.0
+_FOLLOW_EVERY_S = 2.0
 _ACTIONS = {
     Need.RESUME: Action.RESUME,
     Need.RESUBMIT: Action.RESUBMIT,
@@ -39,6 +42,7 @@ class Live:
         self._recorders: dict[str, TurnRecorder] = {}  # By token, as are the turns.
         self._turns: dict[str, Turn] = {}
         self._has_met_a_close = False
+        self._follow_at = 0.0
         self.looked_at: list[Marker] = []  # Since the caller last emptied it.
 
     def has_changed(self) -> bool:
@@ -51,6 +55,14 @@ class Live:
         for token in self._recorders.keys() - {marker.token for marker in self.markers.values()}:
             del self._recorders[token]
             self._turns.pop(token, None)
+
+    def follow_hosts(self) -> None:
+        """Keep the news of the dispatches on hosts coming, and have lost connections made again."""
+        by_host = {marker.host: marker for marker in self.markers.values() if marker.host}
+        if by_host and time.monotonic() >= self._follow_at:
+            self._follow_at = time.monotonic() + _FOLLOW_EVERY_S
+            for marker in by_host.values():
+                watchers.follow(self._context.repo, marker)
 
     def reviewer_of(self, token: str) -> Marker | None:
         return next((marker for marker in self.markers.values() if marker.review_of == token), None)
@@ -90,6 +102,10 @@ class Live:
         )
 
 
+def host_of(marker: Marker) -> str:
+    return marker.host.name if marker.host else LOCAL_HOST
+
+
 def standing_of(marker: Marker, seen: Sighting, found: Diagnosis, review: str | None = None) -> Standing:
     """Return how a ticket stands, given that this dispatch of it is not done."""
     turn = seen.turn
@@ -99,11 +115,12 @@ def standing_of(marker: Marker, seen: Sighting, found: Diagnosis, review: str | 
         return steps.running(Stage.AT_REST, State.CHECKING)
     if found.need is Need.TIME:
         standing = steps.running(Stage.AT_WORK, _activity(seen), found.detail)
-        return replace(standing, limited_runtime=marker.runtime if found.is_at_usage_limit else None)
+        limited_runtime = marker.runtime if found.is_at_usage_limit else None
+        return replace(standing, limited_runtime=limited_runtime, host=host_of(marker))
     step = Step(_ACTIONS[found.need], marker.id, marker.token, turn.number, turn.state, review)
     # Until its turn had ended by itself, it had a slot, and it keeps that.
     stage = Stage.WANTS_AGENT if found.need is Need.SEND_BACK else Stage.AT_WORK
-    return steps.running(stage, step.action, found.detail, step)
+    return replace(steps.running(stage, step.action, found.detail, step), host=host_of(marker))
 
 
 def _activity(seen: Sighting) -> str:

@@ -6,10 +6,11 @@ from dispatcher.backlog import care, steps
 from dispatcher.backlog.care import Need, Sighting
 from dispatcher.backlog.options import Options
 from dispatcher.backlog.schedule import Stage
-from dispatcher.backlog.sighting import Live, standing_of
+from dispatcher.backlog.sighting import Live, host_of, standing_of
 from dispatcher.backlog.steps import Action, Standing, Step
 from dispatcher.backlog.tickets import Ticket
 from dispatcher.checks.worklog import WorkLog
+from dispatcher.hosts.sending import is_unconfirmed
 from dispatcher.landing.candidates import has_work_to_land
 from dispatcher.landing.record import last_review
 from dispatcher.lifecycle.context import Context
@@ -17,6 +18,7 @@ from dispatcher.model.backlog import Outcome
 from dispatcher.model.checks import ReviewVerdict
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
+from dispatcher.store import mirrors
 from dispatcher.store.landings import Landing
 from dispatcher.store.markers import Marker
 from dispatcher.workspace import branches
@@ -52,6 +54,8 @@ class Standings:
         """Close the reviewer of work that a person has landed meanwhile."""
         reviewer = self._live.reviewer_of(closed.token)
         if standing.stage is Stage.THROUGH and reviewer and self._ledger.turns.latest(reviewer.token):
+            if self._awaiting_its_host(reviewer):
+                return standing
             return replace(standing, step=_step(Action.CLOSE, reviewer, self._live.look(reviewer).turn))
         return standing
 
@@ -60,7 +64,26 @@ class Standings:
         step = Step(Action.START, ticket.id, closed[0].token if closed else None)
         return Standing(Stage.QUEUED, Outcome.QUEUED, Outcome.QUEUED, step=step)
 
+    def _awaiting_its_host(self, marker: Marker) -> Standing | None:
+        """Return how a dispatch stands of which nothing may be decided until its host has answered."""
+        if not marker.host:
+            return None
+        if out_of_reach := mirrors.load(self._repo, marker.token).out_of_reach:
+            turn = self._live.look(marker).turn if self._ledger.turns.latest(marker.token) else None
+            stage = Stage.AT_REST if turn and turn.state.is_over else Stage.AT_WORK
+            standing = steps.running(stage, "unreachable", out_of_reach)
+        elif is_unconfirmed(self._repo, marker):
+            step = None if self._context.is_held(marker.id) else Step(Action.CONFIRM, marker.id, marker.token)
+            standing = steps.running(Stage.AT_WORK, Action.START, step=step)
+        else:
+            return None
+        return replace(standing, host=host_of(marker))
+
     def _of_live(self, ticket: Ticket, marker: Marker) -> Standing:
+        if standing := self._awaiting_its_host(marker):
+            self._seen_live.add(marker.token)
+            reviewer = self._live.reviewer_of(marker.token)  # It keeps its slot meanwhile.
+            return replace(standing, stage=Stage.AT_WORK, host=host_of(reviewer)) if reviewer else standing
         if not self._ledger.turns.latest(marker.token):
             return self._without_a_turn(marker) or self._queued(ticket)
         self._seen_live.add(marker.token)
@@ -70,7 +93,7 @@ class Standings:
         if marker.spec_sha256 != ticket.spec_sha256:
             problem = f"its spec has changed since it was sent; undo that, or `close` {marker.id} first"
             stage = Stage.AT_WORK if seen.turn.state.is_running else Stage.AT_REST
-            return replace(steps.needs_you(problem), stage=stage)
+            return replace(steps.needs_you(problem), stage=stage, host=host_of(marker))
         if found.need is not Need.NOTHING:
             return standing_of(marker, seen, found)
         landing = self._ledger.landings.get(marker.token)
@@ -85,7 +108,9 @@ class Standings:
         """Return None for the claim of a `send` that died, which the next start undoes."""
         if self._context.has_lost_turns(marker):
             return steps.needs_you(f"{marker.id}: {self._context.why_no_turn(marker)}")
-        return steps.running(Stage.AT_WORK, Action.START) if self._context.is_held(marker.id) else None
+        if not self._context.is_held(marker.id):
+            return None
+        return replace(steps.running(Stage.AT_WORK, Action.START), host=host_of(marker))
 
     def _of_closed(self, ticket: Ticket, marker: Marker) -> Standing | None:
         """Return None if the ticket is to be sent again."""
@@ -167,6 +192,8 @@ class Standings:
         )
 
     def _of_reviewer(self, reviewer: Marker, tip: str) -> Standing | None:
+        if standing := self._awaiting_its_host(reviewer):
+            return standing
         if not self._ledger.turns.latest(reviewer.token):
             return self._without_a_turn(reviewer)
         seen = self._live.look(reviewer)

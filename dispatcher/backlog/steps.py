@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from dispatcher.backlog.schedule import Stage
 from dispatcher.model.backlog import Outcome
+from dispatcher.model.hosts import LOCAL_HOST
 from dispatcher.model.states import State
 
 
@@ -12,6 +13,7 @@ class Action(StrEnum):
     """Each value is the word that is shown while the step is taken."""
 
     START = "starting"
+    CONFIRM = "confirming"  # The answer to its send was lost.
     RESUME = "resuming"
     RESUBMIT = "resubmitting"
     RETRY = "retrying"
@@ -44,6 +46,7 @@ class Standing:
     landed: str | None = None
     step: Step | None = None
     limited_runtime: str | None = None  # That of its agent, while this is at its usage limit.
+    host: str = LOCAL_HOST  # That of the agent which is at work, or is to be sent back.
 
 
 def running(stage: Stage, activity: str, detail: str = "", step: Step | None = None) -> Standing:

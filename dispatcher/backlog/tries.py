@@ -9,6 +9,7 @@ from dispatcher.backlog.schedule import Stage
 from dispatcher.backlog.steps import Action, Standing, Step
 
 _PAUSES_S = (0, 0.5, 2)  # Before each try.
+_POSTPONED_S = 0.5
 
 
 @dataclass
@@ -21,16 +22,23 @@ class _Tried:
 class Tries:
     def __init__(self) -> None:
         self._tried: dict[Step, _Tried] = {}
+        self._not_before: dict[Step, float] = {}
 
     def note(self, step: Step, problem: str, is_hopeless: bool = False) -> None:
         """Note that a step has been taken, and what went wrong if anything did."""
         count = MOST_TRIES if is_hopeless else self.count(step) + 1
         self._tried[step] = _Tried(count, time.monotonic(), problem)
 
+    def postpone(self, step: Step) -> None:
+        """Note that a step could not be taken, which is no try."""
+        self._not_before[step] = time.monotonic() + _POSTPONED_S
+
     def count(self, step: Step) -> int:
         return self._tried.get(step, _Tried()).count
 
     def is_due(self, step: Step) -> bool:
+        if time.monotonic() < self._not_before.get(step, 0):
+            return False
         tried = self._tried.get(step)
         return not tried or time.monotonic() >= tried.ended_at + _PAUSES_S[tried.count]
 

@@ -23,7 +23,13 @@ def command(
             metavar="PATH...", help="Fleet files, briefs, or folders of them.", show_default=False
         ),
     ],
-    most: Annotated[int, typer.Option("--max", metavar="N", help="How many agents work at once.")] = 4,
+    most: Annotated[
+        int | None,
+        typer.Option("--max", metavar="N", help="How many agents work at once: 4, or all the hosts' slots."),
+    ] = None,
+    hosts: Annotated[
+        str | None, typer.Option(metavar="NAMES", help="Fill the slots of these hosts, such as box,local.")
+    ] = None,
     review: Annotated[bool, typer.Option("--review", help="Have a reviewer pass each ticket first.")] = False,
     onto: Annotated[
         str | None, typer.Option(metavar="BRANCH", help="Make or use this branch, and leave Base alone.")
@@ -44,6 +50,7 @@ def command(
         results = run(
             *paths,
             max=most,
+            hosts=hosts,
             review=review,
             onto=onto,
             land=not no_land,

@@ -13,13 +13,14 @@ from dispatcher.backlog.loop import Loop
 from dispatcher.backlog.options import Options
 from dispatcher.backlog.rehearsal import rehearse
 from dispatcher.backlog.tickets import Ticket, read_tickets
+from dispatcher.hosts.refreshing import refresh
 from dispatcher.lifecycle import claims
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.reactions import notify
 from dispatcher.model.backlog import Outcome, TicketResult, timed_out
-from dispatcher.model.errors import Refused, refusal
+from dispatcher.model.errors import BadInput, Refused, refusal
 from dispatcher.project import Project
-from dispatcher.store import audit
+from dispatcher.store import audit, markers
 from dispatcher.store.locks import is_locked, lock_path
 from dispatcher.system.files import try_lock
 from dispatcher.workspace.worktrees import branch_tip
@@ -29,7 +30,8 @@ Note = Callable[[str], None]
 
 def run(
     *paths: str | os.PathLike[str],
-    max: int = 4,
+    max: int | None = None,
+    hosts: str | Sequence[str] | None = None,
     review: bool = False,
     onto: str | None = None,
     land: bool = True,
@@ -49,12 +51,14 @@ def run(
     and `note` each warning or other line for a person.
     """
     deadline = math.inf if timeout is None else time.monotonic() + timeout
-    options = Options(max, review, onto, land, pr, unchecked, runtime, socket)
+    options = Options(max, review, onto, land, pr, unchecked, runtime, socket, _host_names(hosts))
     project = Project.load(Path(cwd or "."))
     tickets = read_tickets(paths, project, targets.Finder(project.repo, options))
     with open_context(project.repo) as context:
         context.check_writable()
         backlog = Backlog(context, project, tickets, options, note)
+        if not dry_run:
+            refresh(context, markers.live(context.repo))
         _vet(backlog, tickets, dry_run)
         if dry_run:
             return rehearse(backlog)
@@ -64,10 +68,25 @@ def run(
                 return timed_out(backlog.results(schedule.decide(backlog.board())))
             _prepare(backlog, tickets)
             backlog.look_at_all()
+            _ask_hosts(backlog)
             results = Loop(backlog, tell).run(deadline)
     if backlog.red_target and all(result.outcome is Outcome.QUEUED for result in results):
         raise Refused(backlog.red_target.detail)
     return results
+
+
+def _host_names(hosts: str | Sequence[str] | None) -> tuple[str, ...]:
+    if hosts is None:
+        return ()
+    names = [name.strip() for name in (hosts.split(",") if isinstance(hosts, str) else hosts)]
+    if not names or not all(names):
+        raise BadInput("--hosts takes names with commas between them, such as `box,local`")
+    return tuple(dict.fromkeys(names))
+
+
+def _ask_hosts(backlog: Backlog) -> None:
+    unfinished = backlog.with_outcome(Outcome.QUEUED, Outcome.RUNNING, Outcome.NEEDS_YOU)
+    backlog.roster.ask_all(post for ticket in unfinished for post in backlog.placement.posts_for(ticket))
 
 
 def _vet(backlog: Backlog, tickets: Sequence[Ticket], dry_run: bool) -> None:
@@ -84,8 +103,10 @@ def _vet(backlog: Backlog, tickets: Sequence[Ticket], dry_run: bool) -> None:
         raise refusal(findings, report.warnings, "Nothing was started.")
     unfinished = backlog.with_outcome(Outcome.QUEUED, Outcome.RUNNING, Outcome.NEEDS_YOU)
     vetting.check_can_finish(project, unfinished, options)
-    agents = vetting.choose_agents(project, unfinished, options)
-    backlog.runtimes = {agent.ticket_id: agent.choice.runtime.name for agent in agents if agent.ticket_id}
+    # With `--hosts`, each host is asked about its own agents.
+    here = [] if options.hosts else [ticket for ticket in unfinished if not backlog.is_on_a_host(ticket)]
+    agents = vetting.choose_agents(project, here, options)
+    backlog.placement.runtimes = {one.ticket_id: one.choice.runtime.name for one in agents if one.ticket_id}
     backlog.warn(map(str, report.warnings))
     choices = {(agent.role, agent.choice.runtime.name): agent.choice for agent in agents}
     for (role, _runtime), choice in choices.items():

@@ -17,10 +17,20 @@ from dispatcher.system.files import first_free, write_whole
 
 
 def carry_out(context: Context, request: Request) -> Reply:
+    if isinstance(request.call, messages.Vet):
+        from dispatcher.guests import tending
+
+        return tending.vet(context, request.call, request.settings or {})
     (known,) = request.about
     call = request.call
     if isinstance(call, messages.ShowDiff):
         return _diff(context, known, call)
+    if isinstance(call, messages.Tend):
+        from dispatcher.guests import tending
+
+        with _alone(context, known):
+            _update_settings(context, request)
+            return tending.tend(context, known, call)
     if not isinstance(call, messages.Send | messages.Say | messages.Close | messages.Forget):
         _update_settings(context, request)
         return _steer(context, finding.live_or_raise(context.repo, known).id, call)

@@ -12,10 +12,11 @@ from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import Finding
 from dispatcher.model.events import Event
 from dispatcher.model.history import Diff
+from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
 
 # Raise the number with any change to this file, or to the types that it names.
-VERSION = f"{__version__}+1"
+VERSION = f"{__version__}+2"
 
 
 @dataclass
@@ -103,6 +104,39 @@ class Forget(_Call):
     """Home has all of a closed dispatch, so its branch there and its copy of home's files can go."""
 
 
+@dataclass(frozen=True)
+class Post:
+    """An agent that `run` needs."""
+
+    role: str
+    runtime: str | None  # The one that was asked for, if any was.
+    owes_commits: bool
+
+
+@dataclass(frozen=True)
+class Fitness:
+    """How a machine would fill a post."""
+
+    runtime: str = ""
+    problem: str = ""  # Why it cannot.
+    stops_at_permissions: str = ""
+
+
+class Vet(_Call):
+    """Is about no dispatch, and is answered with the host's fitness for each post."""
+
+    posts: list[Post]
+
+
+class Tend(_Call):
+    """A remedy of `run`. It is not taken unless the turn is still this one, in this state."""
+
+    action: str
+    turn: int
+    state: State
+    words: str | None = None  # Those of a send-back.
+
+
 Call = (
     Look
     | Follow
@@ -117,6 +151,8 @@ Call = (
     | ShowDiff
     | Close
     | Forget
+    | Vet
+    | Tend
 )
 
 
@@ -183,5 +219,6 @@ class Reply:
     warnings: list[str] = field(default_factory=list)
     screen: str = ""
     diff: Diff | None = None
+    fitness: list[Fitness] = field(default_factory=list)
     closing: Closing | None = None
     saved: list[str] = field(default_factory=list)  # The commit of each ref that `closing` names.
