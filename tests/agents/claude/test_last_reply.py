@@ -24,7 +24,7 @@ def test_a_say_or_a_close_straight_after_the_end_loses_no_tokens(world, monkeypa
         world.model.script(hold := Hold())  # Or the reply is written together with the prompt.
         dispatcher.say(ID, text)
         hold.release()
-        dispatcher.wait(ID)
+        dispatcher.wait(ID, usage=False)
     dispatcher.close(ID)
     (logged,) = dispatcher.log(ID).dispatches
     assert [turn.usage for turn in logged.turns] == [cost_of(1), cost_of(2), cost_of(3)]
