@@ -15,8 +15,8 @@ from dispatcher.model.turn import Turn
 from dispatcher.store import marker_files, markers
 from dispatcher.turns.recorder import Closed, TurnRecorder
 
-_GLANCE_S = 0.02
-_LONGEST_PAUSE_S = 0.5
+# A glance reads the ledger, where each turn's watcher puts its changes, and the times of the agents' files.
+_GLANCE_S = 0.1
 # With nothing to tell, an empty reply lets home ask itself whether it still wants any.
 _HEARTBEAT_S = 2.0
 # How often a running turn is told of, even if it has not changed, so that home knows how quiet it is.
@@ -74,7 +74,7 @@ def _has_news(context: Context, guest: _Guest) -> bool:
         return has_a_turn or told.is_underway != pictures.is_being_served(context.repo, told.token)
     if not context.ledger.turns.is_current(turn):
         return True
-    if not recorder.news.is_due(_LONGEST_PAUSE_S):
+    if not recorder.news.is_due():
         return False
     if told.is_underway or (turn.state is State.STALLED and not turn.announced):
         return True

@@ -38,12 +38,16 @@ def save(repo: Repo, marker: Marker, commit: str) -> str:
     return ref
 
 
-def take_commits(repo: Repo, marker: Marker, mirror: Mirror, tip: str | None) -> None:
+def take_commits(repo: Repo, marker: Marker, mirror: Mirror, picture: Picture) -> None:
     """Move the branch to where it is on the host. If a person has changed it here, save that instead."""
-    if not marker.branch or not tip or tip == mirror.branch_at:
+    tip = picture.tip
+    if not marker.branch or not tip:
         return
-    check_object(repo, tip, "commit")
-    obstacle = _move_branch(repo, marker.branch, mirror, tip)
+    if tip not in (mirror.tip, mirror.branch_at):
+        check_object(repo, tip, "commit")
+    if _is_overtaken(repo, mirror, tip, picture.taken_at):
+        return
+    obstacle = None if tip == mirror.branch_at else _move_branch(repo, marker.branch, mirror, tip)
     if not obstacle:
         mirror.branch_problem = ""
     elif tip != mirror.tip or not mirror.branch_problem:
@@ -51,7 +55,16 @@ def take_commits(repo: Repo, marker: Marker, mirror: Mirror, tip: str | None) ->
         mirror.branch_problem = (
             f"{marker.branch} lacks the commits of {marker.id}, which are in {where}: {obstacle}"
         )
-    mirror.tip = tip
+    if tip != mirror.tip:
+        mirror.tip = tip
+        mirror.tip_seen_at = picture.taken_at
+
+
+def _is_overtaken(repo: Repo, mirror: Mirror, tip: str, seen_at: float) -> bool:
+    """Whether a later picture has brought more. The follower's and a command's can come in either order."""
+    if not mirror.tip or tip == mirror.tip:
+        return False
+    return seen_at < mirror.tip_seen_at and _leads_to(repo, tip, mirror.tip)
 
 
 def _move_branch(repo: Repo, branch: str, mirror: Mirror, tip: str) -> str | None:

@@ -4,7 +4,7 @@ import contextlib
 import shlex
 from dataclasses import replace
 
-from dispatcher.hosts import asking, exchange, inbound, ssh
+from dispatcher.hosts import asking, exchange, inbound, left_behind, ssh
 from dispatcher.hosts.messages import Close, Forget, Reply
 from dispatcher.lifecycle import teardown
 from dispatcher.lifecycle.closed import Closing
@@ -12,6 +12,7 @@ from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.reports import look_and_report
 from dispatcher.model.errors import ConnectionLost, DispatchError, Refused, Unreachable
 from dispatcher.model.hosts import Host
+from dispatcher.model.listing import listed
 from dispatcher.store import audit, mirrors
 from dispatcher.store.markers import Marker
 from dispatcher.workspace.worktrees import branch_tip
@@ -54,9 +55,15 @@ def _ask_with_one_retry(context: Context, marker: Marker, call: Close | Forget) 
 def _tidy_host(context: Context, marker: Marker, host: Host, reply: Reply, keep: bool) -> list[str]:
     """Have the host delete its copies of what has come home. Returns warnings of what stays there."""
     folder = f"{host.name}:{host.path}/.git/dispatch-ticket/guests/{marker.token}"
-    output_here = mirrors.load(context.repo, marker.token).output_sha256
-    if any(picture.output_sha256 not in (None, output_here) for picture in reply.pictures):
+    mirror = mirrors.load(context.repo, marker.token)
+    if any(picture.output_sha256 not in (None, mirror.output_sha256) for picture in reply.pictures):
         return [f"its output could not come home, and stays in {folder}"]
+    if mirror.tip and marker.start_commit:
+        ours = [marker.start_commit]
+        if paths := left_behind.lfs_files(context.repo, mirror.tip, ours):
+            return [
+                f"the content of the LFS file {listed(paths)} is not here, so its branch stays on {host.name}"
+            ]
     if not keep:
         try:
             _ask_with_one_retry(context, marker, Forget())

@@ -133,7 +133,7 @@ class _Copy:
         mirror.is_underway = picture.is_underway
         fault = None
         if picture.report:
-            inbound.take_commits(self._repo, self._marker, mirror, picture.tip)
+            inbound.take_commits(self._repo, self._marker, mirror, picture)
             fault = inbound.take_output(self._repo, self._ledger, self._marker, mirror, picture)
             mirror.report = replace(picture.report, reply=None)
             self._take_turns(fault)

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from dispatcher.hosts import left_behind
 from dispatcher.landing import combine
 from dispatcher.landing.candidates import Candidate
 from dispatcher.model.errors import DispatchError
@@ -27,6 +28,23 @@ def turn_away_trespass(repo: Repo, candidate: Candidate) -> None:
         candidate.turn_away(
             problem, "Your commits change files outside your footprint. Undo that, and commit."
         )
+
+
+def hold_back_if_not_all_here(repo: Repo, candidate: Candidate) -> None:
+    """Give the candidate its hindrance if its commits point to work that may be on the host alone."""
+    marker = candidate.marker
+    assert marker.host and marker.start_commit
+    ours = [marker.start_commit, LOCAL + candidate.target]
+    if paths := left_behind.submodules(repo, candidate.tip, ours):
+        what = f"the new commit of the submodule {listed(paths)}"
+        fetch = "`git fetch` in the submodule here"
+    elif paths := left_behind.lfs_files(repo, candidate.tip, ours):
+        what = f"the content of the LFS file {listed(paths)}"
+        fetch = f"`git lfs fetch --all REMOTE {candidate.branch}` here"
+    else:
+        return
+    next_step = f"push it from {marker.host.name} to its remote, run {fetch}, and land again"
+    candidate.hindrance = f"{what} has not come home; {next_step}"
 
 
 def bring_target(repo: Repo, candidate: Candidate) -> None:

@@ -49,7 +49,9 @@ def land(context: Context, project: Project, ids: Sequence[str] | None, options:
         hosted = [candidate for candidate in chosen if candidate.marker.host]
         for candidate in hosted:
             from_hosts.turn_away_trespass(context.repo, candidate)
-        sound = [candidate for candidate in chosen if not candidate.fault]
+            if not candidate.fault:
+                from_hosts.hold_back_if_not_all_here(context.repo, candidate)
+        sound = [candidate for candidate in chosen if not (candidate.fault or candidate.hindrance)]
         worktree = _worktree(context, project, options)
         try:
             if options.pr:

@@ -32,6 +32,7 @@ class Mirror:
     out_of_reach: str = ""  # Why the host could not be asked, the last time.
     clock_offset: float | None = None  # What turns the host's times into ours.
     tip: str | None = None  # That of its branch on the host.
+    tip_seen_at: float = 0  # By the host's clock.
     branch_at: str | None = None  # Where we last put its branch here.
     branch_problem: str = ""  # Why that does not have the host's commits.
     output_sha256: str | None = None  # That of the output which has come home.

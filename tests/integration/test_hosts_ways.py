@@ -108,3 +108,30 @@ def test_a_reviewer_there_asks_a_question_and_its_verdict_comes_home(world, box)
     world.run("answer", "reviewer-t-1", "1")
     assert world.json("wait", "reviewer-t-1")["verdict"] == "changes"
     assert (box.world.trees / "reviewer-t-1/src/t-1.py").read_text() == "T-1\n"
+
+
+def test_a_submodules_commit_does_not_land_until_it_is_here(world, box):
+    world.add_submodule()
+    far = box.world
+    far.git("config", "--global", "protocol.file.allow", "always")
+    far.git("fetch", "-q", str(world.repo), "main")
+    far.git("reset", "-q", "--hard", "FETCH_HEAD")
+    far.git("submodule", "update", "--init")
+    script(world, "T-1", commit("git -C vendor/lib commit -qm Inner --allow-empty"))
+    send(world, footprint=["vendor/lib"])
+    before = world.git("rev-parse", "main")
+    assert "vendor/lib has not come home" in world.run("land", ID, "--unchecked", code=1).stdout
+    assert "stray-commit" in world.run("close", ID, code=1).stderr
+    assert world.git("rev-parse", "main") == before
+    far.git("push", "-q", "origin", "HEAD:refs/heads/inner", cwd=far.trees / ID / "vendor/lib")
+    world.git("fetch", "-q", cwd=world.repo / "vendor/lib")
+    assert world.json("land", ID, "--unchecked")["landed"] != before
+
+
+def test_an_lfs_file_that_is_only_there_does_not_land_and_keeps_its_branch_there(world, box):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 4\n"
+    script(world, "T-1", Write("film", pointer), commit("git add film"))
+    send(world, footprint=["film"])
+    assert "film has not come home" in world.run("land", ID, "--unchecked", code=1).stdout
+    assert "its branch stays on box" in world.json("close", ID)["warnings"][0]
+    assert box.world.git("rev-parse", "t-1") == world.git("rev-parse", "t-1")

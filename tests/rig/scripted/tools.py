@@ -77,7 +77,7 @@ class Tools:
                 raise
 
     def _write(self, file_path, content):
-        os.makedirs(os.path.dirname(file_path), exist_ok=True)
+        os.makedirs(os.path.dirname(os.path.abspath(file_path)), exist_ok=True)
         with open(file_path, "w") as file:
             file.write(content)
         return f"File created successfully at: {file_path}"
