@@ -15,7 +15,7 @@ from pathlib import Path
 from rig.hosts import FarHost
 
 IP = shutil.which("ip", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"]))
-RELAY = Path(__file__).with_name("relay.py")
+RELAY = Path(__file__).with_name("slow_link.py")
 
 
 def entering(pid):

@@ -1,50 +1,42 @@
-"""A TCP relay that delays every byte, for kernels with no `netem`. It ends when its stdin does.
+"""`relay.py FOLDER COMMAND...`: runs COMMAND on a pty of its own, and can hold back or lose its input.
 
-Usage: relay.py ADDRESS PORT SECONDS. It passes ADDRESS:PORT on to the same port of loopback.
+While FOLDER/hold exists, input stays unread. While FOLDER/lose-enter exists, a lone Enter is dropped.
 """
 
-import asyncio
-import contextlib
+import fcntl
 import os
+import pty
+import select
 import sys
-import time
+import termios
+import tty
+from pathlib import Path
 
 
-async def carry(reader, writer, delay_s):
-    """Pass one direction on. Pieces are under way side by side, as on a long cable."""
-    under_way = asyncio.Queue()
-
-    async def deliver():
-        while True:
-            due, piece = await under_way.get()
-            await asyncio.sleep(due - time.monotonic())
-            if not piece:
-                writer.close()
+def relay(folder, command):
+    size = fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))
+    pid, terminal = pty.fork()
+    if pid == 0:
+        fcntl.ioctl(0, termios.TIOCSWINSZ, size)
+        os.execvp(command[0], command)
+    tty.setraw(0)
+    while True:
+        for source in select.select(
+            [terminal] if (folder / "hold").exists() else [terminal, 0], [], [], 0.02
+        )[0]:
+            if source == 0 and (folder / "hold").exists():
+                continue
+            try:
+                data = os.read(source, 1024)
+            except OSError:
                 return
-            writer.write(piece)
-
-    delivery = asyncio.create_task(deliver())
-    with contextlib.suppress(OSError):
-        while piece := await reader.read(65536):
-            under_way.put_nowait((time.monotonic() + delay_s, piece))
-    under_way.put_nowait((time.monotonic() + delay_s, b""))
-    await delivery
-
-
-async def main(address, port, delay_s):
-    async def serve(near_reader, near_writer):
-        try:
-            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-        except OSError:
-            near_writer.close()
-            return
-        await asyncio.gather(carry(near_reader, far_writer, delay_s), carry(far_reader, near_writer, delay_s))
-
-    await asyncio.start_server(serve, address, port)
-    print("listening", flush=True)
-    await asyncio.to_thread(sys.stdin.read)
-    os._exit(0)  # asyncio would complain of each connection that is still open.
+            if not data:
+                return
+            if source == terminal:
+                os.write(1, data)
+            elif not (data == b"\r" and (folder / "lose-enter").exists()):
+                os.write(terminal, data)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1], int(sys.argv[2]), float(sys.argv[3])))
+    relay(Path(sys.argv[1]), sys.argv[2:])
