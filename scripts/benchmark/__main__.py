@@ -17,7 +17,7 @@ from benchmark import peer
 from dispatcher import __version__
 
 SECTIONS = (
-    *("latency", "lint", "watcher", "history", "big_repo", "snapshot", "many", "fence", "fleet"),
+    *("latency", "launch", "lint", "watcher", "history", "big_repo", "snapshot", "many", "fence", "fleet"),
     *("land", "run", "offline", "commands", "behaviour", "long_reply", "hosts"),
 )
 
