@@ -89,6 +89,7 @@ class StubModel:
 
     def __init__(self, agents):
         self.requests = []
+        self.unscripted = lambda request: Say("ok")  # Gives the step for a request that no script answers.
         self._agents = agents
         self._scripts = []
         self._holds = []
@@ -129,7 +130,7 @@ class StubModel:
         with self._lock:
             self.requests.append(request)
             steps = next((steps for when, steps in self._scripts if steps and when in request.text), None)
-            step = steps.pop(0) if steps else Say("ok")
+            step = steps.pop(0) if steps else self.unscripted(request)
         if isinstance(step, Hold):
             step.reached.set()
             step.released.wait()
