@@ -16,8 +16,9 @@ from dispatcher.hosts import sending
 from dispatcher.hosts.closing import close_held
 from dispatcher.lifecycle import claims, review_brief
 from dispatcher.lifecycle import plan as planning
+from dispatcher.lifecycle.company import Company
 from dispatcher.lifecycle.context import Context
-from dispatcher.lifecycle.execute import Company, execute
+from dispatcher.lifecycle.execute import execute
 from dispatcher.model.errors import Refused, TurnFailed
 from dispatcher.project import Project
 from dispatcher.store import markers

@@ -1,10 +1,15 @@
 """The command line: arguments in, text or JSON out. Each verb is a module with a `command`."""
 
+import gc
 import sys
+
+# Imports make many objects and no garbage. By default, Python would search them after every 700.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
     """Run `dispatch-ticket`, and exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # No person runs `guest`, so it is no verb of `--help`, and starts quicker without typer.
     if sys.argv[1:2] == ["guest"]:
         from dispatcher.cli import guest

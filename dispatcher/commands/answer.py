@@ -2,7 +2,7 @@
 
 import re
 
-from dispatcher import gate
+from dispatcher.brief.pasting import text_findings
 from dispatcher.brief.text import normalise
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.lifecycle.looking import current_turn, look
@@ -22,7 +22,7 @@ def answer(dispatch: Ref, choice: str, *, as_text: bool = False, cwd: Folder = N
     choice = normalise(choice).strip()
     if not choice:
         raise BadInput("the answer is empty; give an option's number or label, or your own words")
-    if findings := gate.text_findings(choice):
+    if findings := text_findings(choice):
         raise refusal(findings, (), "Nothing was typed.")
     with open_context(cwd) as context, context.hold(dispatch) as recorder:
         if recorder.marker.host:

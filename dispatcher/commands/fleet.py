@@ -9,8 +9,9 @@ from pathlib import Path
 from dispatcher.brief.compile import Compiled, compile_brief
 from dispatcher.brief.load import read_fleet
 from dispatcher.lifecycle import claims, launch
+from dispatcher.lifecycle.company import Company
 from dispatcher.lifecycle.context import Context, Folder, open_context
-from dispatcher.lifecycle.execute import Company, execute
+from dispatcher.lifecycle.execute import execute
 from dispatcher.lifecycle.plan import Options, Plan, plan_together
 from dispatcher.lifecycle.reports import look_and_report, report_marker
 from dispatcher.lifecycle.waiting import Until, wait_for

@@ -4,7 +4,7 @@ from dispatcher.lifecycle import claims
 from dispatcher.lifecycle.context import Context, Folder, open_context
 from dispatcher.lifecycle.follow_up import finish_turn
 from dispatcher.lifecycle.looking import current_turn
-from dispatcher.lifecycle.waiting import check_timeout, wait_after
+from dispatcher.lifecycle.wait_option import check_timeout, wait_after
 from dispatcher.model.dispatch import Dispatch, Ref
 from dispatcher.model.errors import BadInput
 from dispatcher.turns import composer

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dispatcher import gate
+from dispatcher.brief.pasting import text_findings
 from dispatcher.brief.text import dispatch_ids, normalise
 from dispatcher.lifecycle import grant, limiting
 from dispatcher.lifecycle.callers import refuse_own_agent
@@ -13,12 +13,11 @@ from dispatcher.lifecycle.follow_up import deliver, finish_turn, make_ready, rec
 from dispatcher.lifecycle.looking import current_turn
 from dispatcher.lifecycle.new_turns import record_intent
 from dispatcher.lifecycle.reports import report
-from dispatcher.lifecycle.waiting import check_timeout, wait_after
+from dispatcher.lifecycle.wait_option import check_timeout, wait_after
 from dispatcher.model.dispatch import Dispatch, Ref
 from dispatcher.model.errors import BadInput, Finding, PaneNotReady, Refused, Stalled, TurnFailed, refusal
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
-from dispatcher.project import Project
 from dispatcher.runtimes.terminal import LOCAL_COMMANDS, command_of
 from dispatcher.store import audit
 from dispatcher.store.markers import Marker
@@ -77,7 +76,7 @@ def say(
 
 def _checked(context: Context, marker: Marker, text: str) -> str:
     """Return the text as it is to be typed. Raises if a follow-up may not say that."""
-    findings = gate.text_findings(text)
+    findings = text_findings(text)
     other_ids = dispatch_ids(text) - {marker.id}
     if other_ids and not findings:
         findings.append(
@@ -104,6 +103,8 @@ def _checked(context: Context, marker: Marker, text: str) -> str:
 
 def _commands_of_role(context: Context, marker: Marker) -> tuple[str, ...]:
     """Return the bare commands that the dispatch's role lists now."""
+    from dispatcher.project import Project  # Slow to import, and few follow-ups name a bare command.
+
     role = Project.of(marker.view_of(context.repo)).roles.get(marker.role or "")
     return role.commands if role else ()
 

@@ -12,7 +12,7 @@ from dispatcher.lifecycle import claims
 from dispatcher.lifecycle.context import Folder, open_context
 from dispatcher.lifecycle.execute import send_brief
 from dispatcher.lifecycle.plan import Options, Plan, plan
-from dispatcher.lifecycle.waiting import check_timeout, wait_after
+from dispatcher.lifecycle.wait_option import check_timeout, wait_after
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.errors import Finding, refusal
 from dispatcher.project import Project

@@ -8,7 +8,7 @@ from dispatcher.brief.compile import Compiled
 from dispatcher.gate.claims import Clash, Owners, claim_findings
 from dispatcher.gate.facts import Facts
 from dispatcher.gate.overlap import Reader
-from dispatcher.gate.rules import RULES, size, unsafe_bytes
+from dispatcher.gate.rules import RULES
 from dispatcher.model.claim import Claim
 from dispatcher.model.errors import Finding
 from dispatcher.project import Project
@@ -21,7 +21,6 @@ __all__ = [
     "claim_findings",
     "lint",
     "lint_many",
-    "text_findings",
     "waivable",
 ]
 
@@ -112,16 +111,6 @@ def waivable(finding: Finding) -> bool:
     if finding.rule == ALREADY_PASSES:
         return True
     return any(rule.waivable for rule in RULES if rule.id == finding.rule)
-
-
-def text_findings(text: str) -> list[Finding]:
-    """Check a follow-up, to which only the rules on bytes and size apply."""
-    findings = []
-    for line, message in unsafe_bytes.faults(text):
-        findings.append(Finding(unsafe_bytes.ID, message, line + 1))
-    for message in size.faults(text):
-        findings.append(Finding(size.ID, message))
-    return findings
 
 
 def _by_line(findings: Iterable[Finding]) -> tuple[Finding, ...]:

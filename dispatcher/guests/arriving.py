@@ -11,8 +11,9 @@ from dispatcher.guests import finding
 from dispatcher.hosts.messages import Known, Send
 from dispatcher.hosts.sending import arriving_refs
 from dispatcher.lifecycle import claims
+from dispatcher.lifecycle.company import Company
 from dispatcher.lifecycle.context import Context
-from dispatcher.lifecycle.execute import Company, execute
+from dispatcher.lifecycle.execute import execute
 from dispatcher.lifecycle.plan import Options, Plan, choose_and_check
 from dispatcher.model.errors import PaneNotReady, Refused, TurnFailed
 from dispatcher.model.hosts import Guest

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.gate import claim_findings
-from dispatcher.lifecycle import ports, relocate, teardown
+from dispatcher.lifecycle import ports, relocate
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.errors import DispatchError, Finding, refusal
 from dispatcher.model.states import State
@@ -35,7 +35,7 @@ def claim(context: Context, project: Project, brief: Compiled, marker: Marker) -
 
     def roll_back_unless_it_stands() -> None:
         if not pending.stands:
-            teardown.roll_back(context, marker)
+            _roll_back(context, marker)
 
     with contextlib.ExitStack() as held:
         with locked(repo, "claims"):
@@ -49,6 +49,12 @@ def claim(context: Context, project: Project, brief: Compiled, marker: Marker) -
                 markers.save(repo, marker)
                 relocate.note_home(repo)
         yield pending
+
+
+def _roll_back(context: Context, marker: Marker) -> list[str]:
+    from dispatcher.lifecycle import teardown  # A `send` that goes well starts quicker without it.
+
+    return teardown.roll_back(context, marker)
 
 
 def _check_still_free(live: list[Marker], project: Project, brief: Compiled, marker: Marker) -> None:
@@ -94,7 +100,7 @@ def standing(context: Context) -> list[Marker]:
 
 def undo_stale(context: Context, marker: Marker) -> None:
     """Undo the claim of a `send` that died before it recorded a turn. The caller holds its lock."""
-    saved = teardown.roll_back(context, marker)
+    saved = _roll_back(context, marker)
     audit.record(context.repo, "stale-claim-undone", marker.id, saved=saved)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dispatcher.project import CONFIG_FILE, FOLDER, Project
-from dispatcher.project.setup_proposal import config_line, propose_setup
 from dispatcher.system.git import git_maybe
 from dispatcher.workspace.editable import installs_from, is_in_default_python
 
@@ -30,7 +29,7 @@ def warnings(project: Project, worktree: Path) -> list[str]:
             f"have `setup` in {FOLDER}/{CONFIG_FILE} make a .venv and install the project there"
         )
     if not project.config.setup and (missing := _missing(main, worktree)):
-        line = config_line(_setup_for(main, missing) or "YOUR INSTALL COMMAND")
+        line = _setup_line(main, missing)
         found.append(
             f"the worktree lacks the main checkout's {' and '.join(missing)}, so the agent may be unable "
             f"to run tests; add this line to {FOLDER}/{CONFIG_FILE}: {line}"
@@ -58,15 +57,17 @@ def _find(main: Path, patterns: Sequence[str]) -> list[Path]:
     return sorted(path for path in below if _is_committed(main, path.parts[0]))
 
 
-def _setup_for(main: Path, missing: Sequence[str]) -> str | None:
-    """Return a command that installs what is missing, or None if a folder's files suggest none."""
+def _setup_line(main: Path, missing: Sequence[str]) -> str:
+    """Return the config's line that installs what is missing, if each folder's files suggest a command."""
+    from dispatcher.project.setup_proposal import config_line, propose_setup  # Slow to import.
+
     commands = []
     for folder in sorted({os.path.dirname(path) for path in missing}):
         command = propose_setup(main / folder)
         if not command:
-            return None
+            return config_line("YOUR INSTALL COMMAND")
         commands.append(f"(cd {shlex.quote(f'./{folder}')} && {command})" if folder else command)
-    return " && ".join(commands)
+    return config_line(" && ".join(commands))
 
 
 def _is_active_for(main: Path, variable: str) -> bool:

@@ -1,54 +1,25 @@
 """`execute`: carry out a plan. With `send_brief`, these are the eight steps of a `send`."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from dispatcher.brief.compile import Compiled
 from dispatcher.brief.load import Source
-from dispatcher.brief.text import with_owned_elsewhere
-from dispatcher.checks.worklog import Start, WorkLog
-from dispatcher.lifecycle import claims, fresh, launch, prepare, proof, restart, watchers
+from dispatcher.lifecycle import claims, launch, prepare, proof, restart, watchers
 from dispatcher.lifecycle.admit import admit
+from dispatcher.lifecycle.company import Company
 from dispatcher.lifecycle.context import Context
-from dispatcher.lifecycle.fence_config import confirm_fence, note_agent
-from dispatcher.lifecycle.follow_up import conclude
-from dispatcher.lifecycle.new_turns import record_intent
+from dispatcher.lifecycle.fence_config import confirm_fence
 from dispatcher.lifecycle.plan import Options, Plan, plan
+from dispatcher.lifecycle.prepare import Prepared
 from dispatcher.model.checks import Delivers
-from dispatcher.model.claim import Claim
 from dispatcher.model.dispatch import Dispatch
 from dispatcher.model.limits import Limits
 from dispatcher.project import Project
-from dispatcher.runtimes.protocol import Cursor
-from dispatcher.store import audit, marker_files, markers
+from dispatcher.store import audit
 from dispatcher.store.markers import Marker
-from dispatcher.turns import composer
 from dispatcher.turns.agent_pane import AgentPane
-from dispatcher.turns.deliver import Delivery
-from dispatcher.turns.recorder import TurnRecorder
-from dispatcher.turns.submit import clear_conversation
 from dispatcher.workspace import worktrees
-
-
-@dataclass
-class Company:
-    """The other briefs that are being sent at the same time, as in a fleet."""
-
-    claims: Sequence[Claim] = ()  # They may not be live yet.
-    is_called_off: Callable[[], bool] = lambda: False  # Ctrl-C does not reach a sender in a thread.
-
-    def stop_if_called_off(self) -> None:
-        if self.is_called_off():
-            raise KeyboardInterrupt
-
-
-@dataclass
-class _Readied:
-    agent: AgentPane
-    cursor: Cursor | None  # None if the agent needs a person before it can take the text.
-    start: Start | None = None  # The first snapshot, if it could be taken while the agent started.
-    warnings: list[str] = field(default_factory=list)
 
 
 def send_brief(context: Context, project: Project, source: Source, options: Options) -> Dispatch:
@@ -67,15 +38,18 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
         with claims.claim(context, planned.project, planned.brief, marker) as claim:
             saved = restart.restart_branch(context.repo, marker, planned.given_up)
             # 4. Check the pane, or make worktree and pane and launch the agent.
-            readied = (
-                _ready_named_pane(context, planned, marker, company)
-                if planned.pane
-                else _launch(context, planned, marker, company)
-            )
+            launched = None if planned.pane else _launch(context, planned, marker, company)
+            # These are slow to import, so that is done while the agent starts.
+            from dispatcher.lifecycle import first_turn, follow_up
+
+            if launched:
+                readied = first_turn.ready_launched_agent(context, planned, marker, *launched)
+            else:
+                readied = first_turn.ready_named_pane(context, planned, marker, company)
             if planned.upstream and marker.branch:
                 worktrees.set_upstream(context.repo, marker.branch, planned.upstream)
             # 5. Record the intent, and paste.
-            delivery = _record_intent(context, planned, marker, readied, company)
+            delivery = first_turn.begin(context, planned, marker, readied, company)
             claim.stands = True
             try:
                 if readied.cursor:
@@ -87,7 +61,7 @@ def execute(context: Context, planned: Plan, company: Company) -> Dispatch:
                 watchers.ensure(context.repo, context.ledger, delivery.turn)
             # 8. Wait for the receipt.
             delivery.await_receipt()
-            sent = conclude(context, delivery)
+            sent = follow_up.conclude(context, delivery)
     sent.warnings = (*warnings_of(planned), *saved, *readied.warnings)
     confirm_fence(context.repo, marker, sent)
     return sent
@@ -163,65 +137,11 @@ def _limits(brief: Compiled, project: Project) -> Limits:
     return brief.limits.over(of_role).over(project.config.limits)
 
 
-def _ready_named_pane(context: Context, planned: Plan, marker: Marker, company: Company) -> _Readied:
-    pane, options = planned.pane, planned.options
-    assert pane
-
-    def attempt() -> _Readied:
-        agent = pane.agent_for(planned.worktree, planned.runtime)
-        # A `--fresh` that was killed may have left its `/clear` there.
-        leftover = "/clear" if options.fresh else None
-        return _Readied(agent, composer.prepare_composer(agent, planned.brief.text, leftover))
-
-    readied = composer.when_ready(attempt, options.when_ready)
-    if planned.moves_worktree:
-        fresh.move_worktree(planned.project.repo, marker)
-    prepare.bring_inputs(planned.project.repo, marker)
-    if proof.is_needed(planned):
-        proof.prove(context, planned, marker, company.stop_if_called_off)
-        readied = composer.when_ready(attempt, options.when_ready)  # The checks may have taken minutes.
-    if not options.fresh:
-        return readied
-    clear_conversation(readied.agent)
-    return composer.when_ready(attempt, composer.ECHO_S)
-
-
-def _launch(context: Context, planned: Plan, marker: Marker, company: Company) -> _Readied:
+def _launch(context: Context, planned: Plan, marker: Marker, company: Company) -> tuple[AgentPane, Prepared]:
     assert planned.choice
     prepared = prepare.prepare_worktree(planned.project, marker)
-    untouched_commit = prepared.untouched_commit
     if proof.is_needed(planned):
         proof.prove(context, planned, marker, company.stop_if_called_off)
-        untouched_commit = None
+        prepared = replace(prepared, untouched_commit=None)
     agent = launch.start_agent(context.repo, marker, planned.choice, planned.options.socket)
-    readied = _Readied(agent, cursor=None, warnings=list(prepared.warnings))
-    if not agent.runtime.quirks.edits_as_it_starts:
-        readied.start = WorkLog(context.repo, context.ledger, marker).first_start(untouched_commit)
-    readied.cursor = launch.await_composer(
-        agent, lambda: composer.prepare_composer(agent, planned.brief.text), planned.options.when_ready
-    )
-    return readied
-
-
-def _record_intent(
-    context: Context, planned: Plan, marker: Marker, readied: _Readied, company: Company
-) -> Delivery:
-    company.stop_if_called_off()
-    note_agent(marker, readied.agent)
-    marker.worktree_is_ready = True
-    markers.save(context.repo, marker)
-    audit.record(
-        context.repo,
-        "dispatch",
-        marker.id,
-        pane=readied.agent.pane.id,
-        runtime=marker.runtime,
-        overridden=marker.overridden,
-        sha256=marker.brief_sha256,
-    )
-    others = {claim.id: claim for claim in (*company.claims, *marker_files.live_claims(context.repo))}
-    del others[marker.id]
-    text = with_owned_elsewhere(planned.brief.text, list(others.values()))
-    recorder = TurnRecorder(context.repo, context.ledger, marker)
-    turn = record_intent(recorder, text, readied.cursor or readied.agent.mark(), readied.start)
-    return Delivery(recorder, turn, planned.options.receipt_timeout)
+    return agent, prepared

@@ -7,13 +7,15 @@ from dispatcher.model.listing import listed
 from dispatcher.store import markers
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git
-from dispatcher.workspace import copies, strays, worktrees
+from dispatcher.workspace import copies, worktrees
 from dispatcher.workspace.caches import Caches
 from dispatcher.workspace.status import Status, read_status
 
 
 def check_movable(repo: Repo, worktree: Path, start: str | None) -> Status:
     """Refuse a worktree that could not be moved to another branch without loss. Returns its status."""
+    from dispatcher.workspace import strays  # Slow to import, and only `--fresh` needs it.
+
     status = read_status(worktree)
     caches = Caches(worktree)
     untracked = sorted(set(status.untracked) - copies.unchanged(worktree))

@@ -3,13 +3,11 @@
 import os
 from collections.abc import Sequence
 
-from dispatcher import gate
 from dispatcher.model import footprint
 from dispatcher.model.claim import Claim
 from dispatcher.model.errors import BadInput, refusal
 from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
-from dispatcher.project import load_project_config
 from dispatcher.store import audit, marker_files, markers
 from dispatcher.store.locks import locked
 from dispatcher.turns.recorder import TurnRecorder
@@ -22,6 +20,10 @@ def check(recorder: TurnRecorder, paths: Sequence[str]) -> tuple[str, ...]:
     new = tuple(pattern for pattern in cleaned if pattern not in marker.footprint)
     if not new:
         return ()
+    # Most follow-ups grant nothing, and start quicker without these.
+    from dispatcher import gate
+    from dispatcher.project import load_project_config
+
     others = [claim for claim in marker_files.live_claims(repo) if claim.id != marker.id]
     shared = load_project_config(repo).shared_paths
     if findings := gate.claim_findings(Claim(marker.id, footprint=new), others, shared, repo.main):

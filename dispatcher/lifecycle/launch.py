@@ -86,6 +86,7 @@ def await_composer(agent: AgentPane, ready: Callable[[], Cursor], when_ready: fl
         except PaneNotReady:
             return None
 
+    agent.runtime.load()  # While the agent starts, and not once it is waiting for us.
     _await_first_sign(agent)
     try:
         return poll(attempt, _START_S, shortest_pause=0.02)
@@ -108,4 +109,4 @@ def _await_first_sign(agent: AgentPane) -> None:
         return
     # A dialog that comes first, or a failure, shows only on screen.
     shows_anything = at_most_every(_START_UP_LOOK_S, has_drawn)
-    poll(lambda: has_started() or shows_anything(), _START_S, longest_pause=0.03, shortest_pause=0.005)
+    poll(lambda: has_started() or shows_anything(), _START_S, longest_pause=0.005, shortest_pause=0.005)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dispatcher.brief.compile import Compiled
-from dispatcher.lifecycle import environment, placed, resources, teardown
+from dispatcher.lifecycle import environment, placed, resources
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.project import Project
 from dispatcher.store import audit, markers
@@ -14,7 +14,7 @@ from dispatcher.store.markers import Marker
 from dispatcher.system import processes, tmux
 from dispatcher.system.git import Repo, git_text
 from dispatcher.turns.agent_pane import AgentPane
-from dispatcher.workspace import copies, inventory, preparation, submodules, worktrees
+from dispatcher.workspace import copies, preparation, submodules, worktrees
 from dispatcher.workspace.status import git_dir, read_status
 
 
@@ -114,6 +114,8 @@ def fill(project: Project, marker: Marker, head: str, is_new_branch: bool = Fals
     warnings = _what_is_missing(repo, worktree, settings.hooks_path, empty_submodules)
     if not any((hook, has_submodules, has_copies, has_inputs, project.config.setup)):
         return Prepared(head, warnings)
+    from dispatcher.workspace import inventory  # Slow to import, and a plain checkout needs none.
+
     inventory.record(repo, marker.token, worktree)
     return Prepared(None, warnings)
 
@@ -149,6 +151,10 @@ def _what_is_missing(repo: Repo, worktree: Path, hooks_path: str | None, empty: 
 
 def restore_worktree(project: Project, marker: Marker) -> Prepared | None:
     """Make a live dispatch's worktree again if it is missing or half made. Returns None if it is whole."""
+    # Only `resume` comes here, and `send` starts quicker without these.
+    from dispatcher.lifecycle import teardown
+    from dispatcher.workspace import inventory
+
     repo = project.repo
     if not marker.worktree_is_ready:  # An earlier `resume` was killed while it made the worktree.
         saved = teardown.give_up_worktree(repo, marker)

@@ -5,15 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from dispatcher import gate
-from dispatcher.checks import jobs
-from dispatcher.checks.runner import Runner
 from dispatcher.lifecycle import environment
 from dispatcher.lifecycle.admit import admit
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.plan import Plan
 from dispatcher.model.errors import BadInput, Finding
 from dispatcher.store.markers import Marker
-from dispatcher.workspace import inventory
 
 # Their work is to make something true that was not.
 _PROVEN_GENRES = ("feature", "bugfix")
@@ -28,6 +25,11 @@ def prove(context: Context, planned: Plan, marker: Marker, meanwhile: Callable[[
 
     `meanwhile` is called often, and may raise to end the checks.
     """
+    # Most briefs have nothing to prove, and their `send` starts quicker without these.
+    from dispatcher.checks import jobs
+    from dispatcher.checks.runner import Runner
+    from dispatcher.workspace import inventory
+
     config = planned.project.config
     env = environment.for_dispatch(context.repo, marker)
     runner = Runner(context.repo, context.ledger, config, marker.worktree_path, marker.token, env)

@@ -4,12 +4,16 @@ from dispatcher.store import audit, markers
 from dispatcher.store.locks import locked
 from dispatcher.store.markers import Marker
 from dispatcher.system.git import Repo, git, git_maybe, git_text
-from dispatcher.workspace import kept, worktrees
+from dispatcher.workspace import worktrees
 from dispatcher.workspace.branches import LOCAL, short_name
 
 
 def restart_branch(repo: Repo, marker: Marker, given_up: list[str]) -> list[str]:
     """Save each of these branches, and move the local one to `Base`. Returns a line for each."""
+    if not given_up:
+        return []
+    from dispatcher.workspace import kept  # Slow to import, and only `--restart` needs it.
+
     lines = []
     for ref in given_up:
         saved = kept.REFS + kept.new_name(marker.id)

@@ -201,3 +201,7 @@ class Runtime:
     def record(self) -> Record[Any]:
         record: Record[Any] = self._part("record", "RECORD")
         return record
+
+    def load(self) -> None:
+        """Import now what typing into this agent will need."""
+        _ = self.input, self.view, self.record

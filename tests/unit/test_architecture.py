@@ -35,14 +35,19 @@ def loaded_by(*modules):
     [
         ("fence", {"typing", "pathlib", "dataclasses", "subprocess", "sqlite3"}),
         ("cli.lint", {"psutil", "sqlite3", "libtmux", "rich"}),
-        ("cli.send", {"libtmux", "rich"}),
-        ("cli.say", {"libtmux", "rich"}),
+        ("cli.send", {"libtmux", "rich", "tomllib"}),
+        ("cli.say", {"libtmux", "rich", "yaml", "dispatcher.gate"}),
         ("cli.wait", {"libtmux", "rich"}),
         ("cli.status", {"libtmux", "rich"}),
     ],
 )
 def test_what_runs_often_starts_light(module, heavy):
     assert heavy & loaded_by(f"dispatcher.{module}") == set()
+
+
+@pytest.mark.parametrize("module", ["checks.worklog", "lifecycle.teardown", "workspace.strays"])
+def test_a_launch_does_not_wait_for_what_only_later_steps_import(module):
+    assert f"dispatcher.{module}" not in loaded_by("dispatcher.cli.send")
 
 
 def test_the_watcher_loads_only_what_fits_in_its_memory():

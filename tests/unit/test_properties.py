@@ -6,7 +6,7 @@ import textwrap
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dispatcher import gate
+from dispatcher.brief.pasting import text_findings
 from dispatcher.runtimes import registry
 from dispatcher.runtimes.values import View
 from dispatcher.system.json_files import read_lines
@@ -67,4 +67,4 @@ def test_a_record_read_while_it_is_written_gives_each_line_once(tmp_path_factory
 @QUICK
 @given(st.text(st.characters()))
 def test_any_text_is_printed_without_control_characters(text):
-    assert gate.text_findings(escape_controls(text)) == []
+    assert text_findings(escape_controls(text)) == []

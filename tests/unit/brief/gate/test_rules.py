@@ -1,6 +1,7 @@
 import pytest
 
 from dispatcher import gate
+from dispatcher.brief.pasting import text_findings
 from dispatcher.model.errors import Finding
 
 
@@ -146,15 +147,15 @@ def test_an_output_path_stays_inside_the_checkout(checkout, path):
 
 
 def test_size_counts_bytes():
-    assert gate.text_findings("é" * 100_000) == []
-    assert [finding.rule for finding in gate.text_findings("é" * 100_000 + "x")] == ["size"]
+    assert text_findings("é" * 100_000) == []
+    assert [finding.rule for finding in text_findings("é" * 100_000 + "x")] == ["size"]
 
 
 @pytest.mark.parametrize(
     "char", ["\x00", "\x03", "\x1b", "\x7f", "\x9b", "\u202e", "\u2066", "\udcff"], ids=ascii
 )
 def test_unsafe_characters_in_a_follow_up(char):
-    assert [(finding.rule, finding.line) for finding in gate.text_findings(f"a\nb{char}")] == [("bytes", 2)]
+    assert [(finding.rule, finding.line) for finding in text_findings(f"a\nb{char}")] == [("bytes", 2)]
 
 
 def test_what_a_human_may_waive():
