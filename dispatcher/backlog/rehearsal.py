@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from dispatcher.backlog import schedule
 from dispatcher.backlog.backlog import Backlog
+from dispatcher.backlog.rounds import play_through
 from dispatcher.backlog.schedule import Decision, Stage
 from dispatcher.model.backlog import Outcome, TicketResult
 
@@ -17,7 +17,7 @@ def rehearse(backlog: Backlog) -> list[TicketResult]:
     }
     reasons = {}
     before = Decision()
-    for decision in schedule.rehearse(backlog.board(), ends_at):
+    for decision in play_through(backlog.board(), ends_at):
         for name in decision.go:
             wait = before.waits.get(name)
             reasons[name] = backlog.explain(wait) if wait else "it starts at once"

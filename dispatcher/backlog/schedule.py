@@ -3,8 +3,8 @@
 import graphlib
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from dispatcher.model.hosts import LOCAL_HOST
@@ -19,7 +19,7 @@ class Stage(Enum):
     THROUGH = auto()
 
 
-_HOLDS_ITS_FOOTPRINT = (Stage.AT_WORK, Stage.WANTS_AGENT, Stage.AT_REST)
+HOLDS_ITS_FOOTPRINT = (Stage.AT_WORK, Stage.WANTS_AGENT, Stage.AT_REST)
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,15 @@ class _Slots:
         at_work = [task.id for task in board.tasks if board.stages[task.id] is Stage.AT_WORK]
         self._taken = Counter(board.hosts_of(name)[0] for name in at_work)
 
+    def has_one_on(self, hosts: Iterable[str]) -> bool:
+        return self._taken.total() < self._board.slots and any(self._free(host) > 0 for host in hosts)
+
     def take(self, name: str) -> str | None:
         """Take a slot for a ticket, on the one of its hosts that has the most free. Returns that host."""
-        if self._taken.total() >= self._board.slots:
+        hosts = self._board.hosts_of(name)
+        if not self.has_one_on(hosts):
             return None
-        host = max(self._board.hosts_of(name), key=self._free, default=None)
-        if host is None or self._free(host) <= 0:
-            return None
+        host = max(hosts, key=self._free)
         self._taken[host] += 1
         return host
 
@@ -96,28 +98,38 @@ def longest_chain_first(tasks: Sequence[Task]) -> list[Task]:
     return sorted(tasks, key=lambda task: -lengths[task.id])
 
 
+class Round:
+    """One giving out of the free slots. The work that has begun is served at once."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self.slots = _Slots(board)
+        self.decision = Decision()
+        self._holders = [task for task in board.tasks if board.stages[task.id] in HOLDS_ITS_FOOTPRINT]
+        begun = [task.id for task in board.tasks if board.stages[task.id] is Stage.WANTS_AGENT]
+        # One that can go to only one host must not lose its slot there to one that can go anywhere.
+        for name in sorted(begun, key=lambda name: len(board.hosts_of(name))):
+            if host := self.slots.take(name):
+                self.decision.go[name] = host
+
+    def consider(self, task: Task) -> None:
+        """Give a queued ticket a slot, or note why it waits. One that waits changes nothing for others."""
+        if wait := _why_not(task, self._board, self._holders):
+            self.decision.waits[task.id] = wait
+        elif host := self.slots.take(task.id):
+            self.decision.go[task.id] = host
+            self._holders.append(task)
+        else:
+            self.decision.waits[task.id] = Wait(Reason.NO_SLOT)
+
+
 def decide(board: Board) -> Decision:
     """Give out the free slots: to the work that has begun, and then to the tickets that can start."""
-    stages = board.stages
-    slots = _Slots(board)
-    decision = Decision()
-    begun = [task.id for task in board.tasks if stages[task.id] is Stage.WANTS_AGENT]
-    # One that can go to only one host must not lose its slot there to one that can go anywhere.
-    for name in sorted(begun, key=lambda name: len(board.hosts_of(name))):
-        if host := slots.take(name):
-            decision.go[name] = host
-    holders = [task for task in board.tasks if stages[task.id] in _HOLDS_ITS_FOOTPRINT]
+    this_round = Round(board)
     for task in board.tasks:
-        if stages[task.id] is not Stage.QUEUED:
-            continue
-        if wait := _why_not(task, board, holders):
-            decision.waits[task.id] = wait
-        elif host := slots.take(task.id):
-            decision.go[task.id] = host
-            holders.append(task)
-        else:
-            decision.waits[task.id] = Wait(Reason.NO_SLOT)
-    return decision
+        if board.stages[task.id] is Stage.QUEUED:
+            this_round.consider(task)
+    return this_round.decision
 
 
 def _why_not(task: Task, board: Board, holders: list[Task]) -> Wait | None:
@@ -128,19 +140,3 @@ def _why_not(task: Task, board: Board, holders: list[Task]) -> Wait | None:
         if not task.meets.isdisjoint(holder.patterns):
             return Wait(Reason.FOOTPRINT, holder.id)
     return Wait(Reason.BARRED) if task.id in board.barred else None
-
-
-def rehearse(board: Board, ends_at: Mapping[str, Stage]) -> Iterator[Decision]:
-    """Yield each round's decision, as if every ticket took one round to reach its stage in `ends_at`."""
-    stages = dict(board.stages)
-    running = [name for name, stage in stages.items() if stage in _HOLDS_ITS_FOOTPRINT and name in ends_at]
-    tasks = list(board.tasks)
-    while True:
-        decision = decide(replace(board, tasks=tasks, stages=stages))
-        yield decision
-        running += decision.go
-        if not running:
-            return
-        stages |= {name: ends_at[name] for name in running}
-        tasks = [task for task in tasks if stages[task.id] is not Stage.THROUGH]
-        running = []

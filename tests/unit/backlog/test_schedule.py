@@ -1,11 +1,13 @@
 """What holds of the schedule, whatever the backlog and whichever ticket moves on first."""
 
 import itertools
+from dataclasses import replace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dispatcher.backlog.schedule import Board, Reason, Stage, Task, decide, longest_chain_first, rehearse
+from dispatcher.backlog.rounds import play_through
+from dispatcher.backlog.schedule import Board, Reason, Stage, Task, decide, longest_chain_first
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 BEGUN = (Stage.AT_WORK, Stage.WANTS_AGENT, Stage.AT_REST)
@@ -94,7 +96,31 @@ def test_a_barred_ticket_holds_up_only_those_that_come_after_it(tasks, slots, da
     names = [task.id for task in tasks]
     board = Board(longest_chain_first(tasks), dict.fromkeys(names, Stage.QUEUED), slots, frozenset([barred]))
 
-    rounds = list(rehearse(board, dict.fromkeys(names, Stage.THROUGH)))
+    rounds = list(play_through(board, dict.fromkeys(names, Stage.THROUGH)))
 
     assert sorted(name for one in rounds for name in one.go) == sorted(set(names) - behind)
     assert rounds[-1].waits[barred].reason is Reason.BARRED
+
+
+@seeded
+@given(backlogs(), st.integers(1, 4), st.data())
+def test_playing_through_agrees_with_deciding_over_the_whole_board(tasks, slots, data):
+    def for_each(values):
+        return {task.id: data.draw(st.sampled_from(values)) for task in tasks}
+
+    stages = for_each([Stage.QUEUED] * 6 + list(Stage))
+    ends_at = for_each([Stage.THROUGH, Stage.THROUGH, Stage.AT_REST])
+    hosts = for_each([("a",), ("b",), ("a", "b")])
+    barred = frozenset(data.draw(st.sets(st.sampled_from(sorted(stages)), max_size=1)))
+    board = Board(longest_chain_first(tasks), stages, slots, barred, {"a": 1, "b": 2}, hosts)
+
+    rounds = list(play_through(board, ends_at))
+
+    begun = [name for name, stage in stages.items() if stage in BEGUN]
+    for played, following in itertools.pairwise(rounds):
+        whole = decide(replace(board, stages=stages))
+        assert list(played.go.items()) == list(whole.go.items())
+        assert played.waits == {name: whole.waits[name] for name in following.go}
+        stages = stages | {name: ends_at[name] for name in (*begun, *whole.go)}
+    assert rounds[-1] == decide(replace(board, stages=stages))
+    assert rounds[-1].go == {}
