@@ -22,11 +22,13 @@ class Havoc:
         self._chance = random.Random(f"{scene.options.seed}-victims")
         self._over = threading.Event()
         self._serial = itertools.count(1)
-        kills = {self.kill_run: 2, self.kill_watcher: 4, self.kill_follower: 2}
+        kills = {self.kill_watcher: 4, self.kill_follower: 2}
         kills |= {self.kill_check: 2, self.kill_pane: 3, self.cut_connections: 2}
         outages = {self.stop_sshd: 1, self.partition: 1 if scene.options.partitions else 0}
         # Each runs in a thread of its own, with a fault once in so many paces.
         self._strands = [(kills, 1), (outages, 30), ({self.commit: 1}, 6), ({self.land: 1}, 8)]
+        # A longer backlog takes longer to gate, and most runs are to get past that.
+        self._strands.append(({self.kill_run: 1}, 8 + scene.options.count / 50))
 
     def begin(self, pool):
         return [pool.submit(self._repeat, number, *strand) for number, strand in enumerate(self._strands)]

@@ -18,6 +18,7 @@ _REPORT_EVERY_S = 30
 _MOST_BREACHES_SHOWN = 10
 # With these, `run` has done all that it can. A check of the target that is killed ends it with another.
 _FINISHED = (0, 5)
+_BAD_INPUT = 2
 
 
 class Progress:
@@ -62,7 +63,8 @@ def run_under_faults(scene, progress):
                 havoc.run = run = start_run(scene, review=chance.random() < 0.5)
                 code = progress.follow(run)
                 if not run.was_killed:
-                    scene.happened(f"`run` ended with exit {code}")
+                    scene.happened(f"`run` ended with exit {code}", " ".join(run.output[:300].split()))
+                    assert code != _BAD_INPUT, run.output
                     if code in _FINISHED and not _has_stopped_early(run):
                         break
                 if scene.is_out_of_time:
