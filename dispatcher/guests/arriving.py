@@ -9,7 +9,7 @@ from dispatcher.brief.load import Source
 from dispatcher.commands.resubmit import resubmit
 from dispatcher.guests import finding
 from dispatcher.hosts.messages import Known, Send
-from dispatcher.hosts.sending import arriving_refs
+from dispatcher.hosts.sending import STARTS, arriving_refs
 from dispatcher.lifecycle import claims
 from dispatcher.lifecycle.company import Company
 from dispatcher.lifecycle.context import Context
@@ -20,7 +20,8 @@ from dispatcher.model.hosts import Guest
 from dispatcher.project import Project
 from dispatcher.reading.yaml_tree import parse_yaml
 from dispatcher.store.folders import guest_dir
-from dispatcher.system.git import Repo, git
+from dispatcher.store.locks import locked
+from dispatcher.system.git import Repo, git, git_text
 from dispatcher.workspace.worktrees import branch_tip
 
 _NAME = "the brief"
@@ -46,8 +47,19 @@ def send(context: Context, home: str, known: Known, call: Send) -> list[str]:
     finally:
         if not finding.live(repo, known):
             shutil.rmtree(guest_dir(repo, known.token), ignore_errors=True)
-        deletions = "".join(f"delete {ref}\n" for ref in arriving_refs(home, known.id))
-        git(repo.main, "update-ref", "--stdin", stdin=deletions.encode())
+        _delete_arriving_refs(repo, home, call)
+
+
+def _delete_arriving_refs(repo: Repo, home: str, call: Send) -> None:
+    """Delete this guest's, and those of any `send` that its home gave up between the push and the request.
+
+    A `send` that began after this one may lose its refs too. git keeps commits that have none for two weeks.
+    """
+    awaited = {ref for claim in call.others if claim.id for ref in arriving_refs(home, claim.id)}
+    with locked(repo, "arriving") as lock:
+        refs = git_text(repo.main, "for-each-ref", "--format=%(refname)", f"{STARTS}{home}/").split()
+        deletions = "".join(f"delete {ref}\n" for ref in refs if ref not in awaited)
+        git(repo.main, "update-ref", "--stdin", stdin=deletions.encode(), lock=lock)
 
 
 def _plan(repo: Repo, guest: Guest, call: Send) -> Plan:

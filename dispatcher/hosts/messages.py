@@ -16,7 +16,7 @@ from dispatcher.model.states import State
 from dispatcher.model.turn import Turn
 
 # Raise the number with any change to this file, or to the types that it names.
-VERSION = f"{__version__}+2"
+VERSION = f"{__version__}+3"
 
 
 @dataclass

@@ -118,8 +118,8 @@ def _push(repo: Repo, marker: Marker) -> None:
 
 def arriving_refs(home: str, dispatch_id: str) -> tuple[str, str]:
     """Return the host's refs for the start and the Base. A repeat takes over those of a killed `send`."""
-    name = audit.digest(f"{home} {dispatch_id}")[:16]
-    return f"{STARTS}{name}-start", f"{STARTS}{name}-base"
+    name = audit.digest(dispatch_id)[:16]
+    return f"{STARTS}{home}/{name}-start", f"{STARTS}{home}/{name}-base"
 
 
 def finish(context: Context, marker: Marker) -> Dispatch:

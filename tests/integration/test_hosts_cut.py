@@ -54,6 +54,18 @@ def test_a_repeat_after_a_cut_makes_one_turn(world, box, when):
     assert_nothing_is_left(world, box)
 
 
+def test_what_a_send_pushed_before_it_was_given_up_goes_with_the_next(world, box):
+    box.misbehave("Send", "before")
+    world.run("send", world.ticket(), "--host", "box", code=4)
+    box.stop()
+    world.run("close", ID, "--force")
+    assert box.leftovers()
+    box.start()
+    world.run("send", world.ticket("T-2"), "--host", "box", "--wait")
+    world.run("close", "builder-t-2")
+    assert box.leftovers() == []
+
+
 def kill_at(world, box, number, send_step, say_step, close_step):
     """Kill each command of one dispatch's life, and repeat it. Returns which had that many steps."""
     name = f"builder-t-{number}"

@@ -99,6 +99,13 @@ def close_what_needs_someone(scene, results):
                 Command(scene, "close", "--force", name).finish()
 
 
+def use_the_host_once_more(scene):
+    """It has to work still. A `send` also clears what those that were given up had pushed there."""
+    home = scene.home
+    home.run("send", home.ticket("LAST-1"), "--host", "box", "--wait", code=5)  # Its agent commits nothing.
+    home.run("close", "builder-last-1")
+
+
 def print_counts(scene, results):
     outcomes = Counter(result["outcome"] for result in results.values())
     far = str(scene.box.world.root)
@@ -147,6 +154,7 @@ def soak(options):
         run_under_faults(scene, progress)
         results = run_in_peace(scene, progress)
         close_what_needs_someone(scene, results)
+        use_the_host_once_more(scene)
         print_counts(scene, results)
         is_clean = judge(scene, results)
         if is_clean and options.sabotage:
