@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from dispatcher.brief.fields import known_fields
-from dispatcher.brief.parse import parse
 from dispatcher.model.claim import Claim
 from dispatcher.reading.files import with_lf
+from dispatcher.reading.names import fold
 
 _INVISIBLE = re.compile("[\ufeff\xad\u200b\u2060]")
 # Controls act as keys in a terminal, bidi controls make text read differently from what it says, and a
@@ -42,6 +41,11 @@ def spell_out(text: str) -> str:
 
 def dispatch_ids(text: str) -> set[str]:
     """Return the `Dispatch-Id` values outside code and quotations."""
+    if fold("Dispatch-Id") not in fold(text):
+        return set()  # As for most follow-ups, which start quicker without the parser.
+    from dispatcher.brief.fields import known_fields
+    from dispatcher.brief.parse import parse
+
     # The leading line break lets a field on the first line count, whatever that line starts with.
     entries = parse("\n" + text, known_fields()).fields.get("dispatch_id", [])
     return {entry.value for entry in entries if entry.value}

@@ -36,7 +36,7 @@ def loaded_by(*modules):
         ("fence", {"typing", "pathlib", "dataclasses", "subprocess", "sqlite3"}),
         ("cli.lint", {"psutil", "sqlite3", "libtmux", "rich"}),
         ("cli.send", {"libtmux", "rich", "tomllib"}),
-        ("cli.say", {"libtmux", "rich", "yaml", "dispatcher.gate"}),
+        ("cli.say", {"libtmux", "rich", "yaml", "pyromark", "dispatcher.gate"}),
         ("cli.wait", {"libtmux", "rich"}),
         ("cli.status", {"libtmux", "rich"}),
     ],
