@@ -51,13 +51,19 @@ class Standings:
         return self._queued(ticket)
 
     def _without_its_reviewer(self, closed: Marker, standing: Standing) -> Standing:
-        """Close the reviewer of work that a person has landed meanwhile."""
+        """Close the reviewer of work that has landed meanwhile, however far its own send has come."""
         reviewer = self._live.reviewer_of(closed.token)
-        if standing.stage is Stage.THROUGH and reviewer and self._ledger.turns.latest(reviewer.token):
-            if self._awaiting_its_host(reviewer):
-                return standing
-            return replace(standing, step=_step(Action.CLOSE, reviewer, self._live.look(reviewer).turn))
-        return standing
+        if standing.stage is not Stage.THROUGH or not reviewer:
+            return standing
+        if reviewer.host and (out_of_reach := mirrors.load(self._repo, reviewer.token).out_of_reach):
+            standing = replace(standing, detail=f"{reviewer.id} is still open: {out_of_reach}")
+        if reviewer.host and is_unconfirmed(self._repo, reviewer):
+            step = Step(Action.CONFIRM, reviewer.id, reviewer.token)
+        elif self._ledger.turns.latest(reviewer.token):
+            step = _step(Action.CLOSE, reviewer, self._live.look(reviewer).turn)
+        else:
+            step = Step(Action.UNDO, reviewer.id, reviewer.token)
+        return replace(standing, step=step)
 
     def _queued(self, ticket: Ticket) -> Standing:
         closed = ticket.closed_dispatches(self._ledger)

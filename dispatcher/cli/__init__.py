@@ -5,6 +5,7 @@ import sys
 
 # Imports make many objects and no garbage. By default, Python would search them after every 700.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -16,6 +17,9 @@ def main() -> None:
 
         guest.main()
     else:
-        from dispatcher.cli import app
+        try:
+            from dispatcher.cli import app
+        except KeyboardInterrupt:  # From here on, `app` deals with that.
+            sys.exit(_INTERRUPTED)
 
         app.main()

@@ -1,6 +1,8 @@
 """`run --hosts` fills each host's slots, mends its tickets there, and decides nothing while one is lost."""
 
 import json
+import os
+import signal
 
 import pytest
 from rig.backlogs import NO_BUG, backlog, builds, commit, outcomes, read_until, script, subjects, told
@@ -72,6 +74,26 @@ def test_a_host_that_cannot_work_costs_no_ticket_and_a_lost_send_is_repeated_the
     assert outcomes(json.loads(out)) == {"T-1": "landed"}, said
     assert sent_to(world) == [("builder-t-1", "box")]
     assert told(world, "T-1").count("Build T-1.") == 1
+
+
+@pytest.mark.parametrize("cut_at", ["its push", "its answer"])
+def test_the_reviewer_of_landed_work_goes_although_its_send_was_killed(world, box, cut_at):
+    builds(world, "T-1")
+    file = backlog(world, "T-1")
+    world.run("run", file, "--no-land")
+    began, go_on = world.root / "began", world.root / "go-on"
+    pause = f"#!/bin/sh\ntouch {began}; until [ -e {go_on} ]; do sleep 0.1; done\n"
+    hook = {"its push": "pre-receive", "its answer": "post-checkout"}[cut_at]
+    world.write(box.world.repo / ".git/hooks" / hook, pause).chmod(0o755)
+    run = world.spawn("run", file, "--hosts", "box", "--review")
+    until(began.exists, 60)
+    os.killpg(run.pid, signal.SIGKILL)
+    run.communicate()
+    go_on.touch()
+    world.run("land", "builder-t-1")
+    assert world.markers() == ["reviewer-t-1"]
+    world.run("run", file)
+    assert (world.markers(), box.world.markers()) == ([], [])
 
 
 def test_research_a_lost_agent_and_a_review_work_on_a_host(world, box):
