@@ -39,8 +39,8 @@ def send_and_recover(world, signal, step, name, *args):
     return was_killed
 
 
-def kill_send_at_each_step(world, pane, signal):
-    for step in itertools.count(1):
+def kill_send_at_each_step(world, pane, signal, stride=1):
+    for step in itertools.count(1, stride):
         brief = world.brief(f"T-{step}", branch="t-1")
         if not send_and_recover(world, signal, step, f"builder-t-{step}", brief, "--pane", pane):
             break
@@ -48,9 +48,9 @@ def kill_send_at_each_step(world, pane, signal):
     assert_tidy(world)
 
 
-def kill_say_at_each_step(world, live, signal):
-    for step in itertools.count(1):
-        say = ["say", live, f"follow-up <{step}>", "--turn", step + 1]
+def kill_say_at_each_step(world, live, signal, stride=1):
+    for turn, step in enumerate(itertools.count(1, stride), 2):
+        say = ["say", live, f"follow-up <{step}>", "--turn", turn]
         was_killed = killed_at(world, signal, step, *say)
         assert world.json(*say, "--wait", "--when-ready", 20)["state"] == "done"
         assert turns_with(world, f"<{step}>") == [1], f"step {step}"
