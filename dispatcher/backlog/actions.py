@@ -77,9 +77,6 @@ class Actions:
         """Take a step on a live dispatch, unless its turn has moved on."""
         if step.action is Action.CLOSE:
             return self._close(step)
-        if step.action is Action.UNDO:
-            claims.undo_every_stale(self.context)
-            return ()
         if step.action is Action.CONFIRM:
             return hosted.confirm(self.context, step)
         if self.context.recorder_of(step.dispatch_id).marker.host:

@@ -62,7 +62,7 @@ class Standings:
         elif self._ledger.turns.latest(reviewer.token):
             step = _step(Action.CLOSE, reviewer, self._live.look(reviewer).turn)
         else:
-            step = Step(Action.UNDO, reviewer.id, reviewer.token)
+            return standing  # Its `send` died early. Each `run`, and each start, undoes such a claim.
         return replace(standing, step=step)
 
     def _queued(self, ticket: Ticket) -> Standing:

@@ -23,7 +23,6 @@ class Action(StrEnum):
     REVIEW = "reviewing"
     LAND = "landing"
     CLOSE = "closing"
-    UNDO = "undoing"  # Its send was killed, and has left a claim.
 
 
 @dataclass(frozen=True)

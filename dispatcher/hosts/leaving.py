@@ -42,7 +42,7 @@ def close(context: Context, marker: Marker, keep: bool, force: bool) -> Closing:
             raise type(error)(f"{error.summary}. {advice}", output=error.output) from None
         raise
     closed = _at_home(context, marker, marker.host, reply)
-    warnings = [*reply.warnings, *_tidy_host(context, marker, marker.host, reply, keep)]
+    warnings = [*reply.warnings, *_tidy_host(context, marker, marker.host, reply, keep, force)]
     return _free(context, marker, closed, warnings, keep, force)
 
 
@@ -52,7 +52,9 @@ def _ask_with_one_retry(context: Context, marker: Marker, call: Close | Forget) 
     return asking.ask(context, marker, call)
 
 
-def _tidy_host(context: Context, marker: Marker, host: Host, reply: Reply, keep: bool) -> list[str]:
+def _tidy_host(
+    context: Context, marker: Marker, host: Host, reply: Reply, keep: bool, force: bool
+) -> list[str]:
     """Have the host delete its copies of what has come home. Returns warnings of what stays there."""
     folder = f"{host.name}:{host.path}/.git/dispatch-ticket/guests/{marker.token}"
     mirror = mirrors.load(context.repo, marker.token)
@@ -67,7 +69,9 @@ def _tidy_host(context: Context, marker: Marker, host: Host, reply: Reply, keep:
     if not keep:
         try:
             _ask_with_one_retry(context, marker, Forget())
-        except DispatchError:
+        except DispatchError as error:
+            if isinstance(error, Unreachable) and not force:
+                raise  # It stays open at home, so a repeat finishes this.
             return [f"all its work has come home, but its branch on {host.name} and {folder} may be left"]
     return []
 

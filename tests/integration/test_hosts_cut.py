@@ -66,6 +66,19 @@ def test_what_a_send_pushed_before_it_was_given_up_goes_with_the_next(world, box
     assert box.leftovers() == []
 
 
+def test_a_close_whose_last_request_is_lost_is_finished_by_its_repeat(world, box):
+    world.run("send", world.ticket(), "--host", "box", "--wait")
+    # Each login gives the order anew, so that the retry is lost too.
+    login = box.folder / "login"
+    plain = login.read_text()
+    login.write_text(plain.replace("\nexec ", f"\nprintf before > {box.folder}/next-Forget\nexec "))
+    world.run("close", ID, code=4)
+    login.write_text(plain)
+    (box.folder / "next-Forget").unlink(missing_ok=True)
+    world.run("close", ID)
+    assert_nothing_is_left(world, box)
+
+
 def kill_at(world, box, number, send_step, say_step, close_step):
     """Kill each command of one dispatch's life, and repeat it. Returns which had that many steps."""
     name = f"builder-t-{number}"

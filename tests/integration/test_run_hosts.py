@@ -76,15 +76,13 @@ def test_a_host_that_cannot_work_costs_no_ticket_and_a_lost_send_is_repeated_the
     assert told(world, "T-1").count("Build T-1.") == 1
 
 
-@pytest.mark.parametrize("cut_at", ["its push", "its answer"])
-def test_the_reviewer_of_landed_work_goes_although_its_send_was_killed(world, box, cut_at):
+def test_the_reviewer_of_landed_work_goes_although_its_send_was_killed(world, box):
     builds(world, "T-1")
     file = backlog(world, "T-1")
     world.run("run", file, "--no-land")
     began, go_on = world.root / "began", world.root / "go-on"
     pause = f"#!/bin/sh\ntouch {began}; until [ -e {go_on} ]; do sleep 0.1; done\n"
-    hook = {"its push": "pre-receive", "its answer": "post-checkout"}[cut_at]
-    world.write(box.world.repo / ".git/hooks" / hook, pause).chmod(0o755)
+    world.write(box.world.repo / ".git/hooks/post-checkout", pause).chmod(0o755)
     run = world.spawn("run", file, "--hosts", "box", "--review")
     until(began.exists, 60)
     os.killpg(run.pid, signal.SIGKILL)

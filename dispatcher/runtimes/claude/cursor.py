@@ -36,6 +36,8 @@ class ClaudeCursor(Cursor):
     marked_at: float  # Epoch seconds.
 
     transcript: str | None = None  # None until the agent has begun one.
+    # A session with no transcript yet. The status file names it too, but goes with the agent.
+    unbegun_session: str | None = None
     offset: int = 0
     news_from: str = ""  # An ISO time. A conversation that is reopened has older records, which are no news.
     last_written: str = ""  # The ISO time of the last record that was read.

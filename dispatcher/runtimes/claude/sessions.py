@@ -18,7 +18,7 @@ def follow(cursor: ClaudeCursor) -> None:
     """Move the cursor to the agent's present transcript, if that is another one and has been begun."""
     status = _follow_job(cursor)
     if not status.session:
-        if latest := _last_begun_by_clear(cursor):
+        if latest := _begun_unseen(cursor) or _last_begun_by_clear(cursor):
             _move(cursor, latest)
         return
     known = cursor.transcript if status.session == cursor.session else None
@@ -26,6 +26,7 @@ def follow(cursor: ClaudeCursor) -> None:
         return
     transcript = files.find_transcript(Path(cursor.config_dir), status.session, status.cwd)
     if not transcript:
+        cursor.unbegun_session = None if known else status.session
         return
     if known:
         cursor.transcript = str(transcript)  # It moves with an agent that enters another worktree.
@@ -48,10 +49,18 @@ def _follow_job(cursor: ClaudeCursor) -> files.Status:
 def _move(cursor: ClaudeCursor, transcript: Path) -> None:
     cursor.transcript = str(transcript)
     cursor.session = transcript.stem
+    cursor.unbegun_session = None
     cursor.offset = 0
     marked_at = datetime.fromtimestamp(cursor.marked_at, UTC)
     cursor.news_from = marked_at.isoformat(timespec="milliseconds").removesuffix("+00:00")
     cursor.wake_ups = {}
+
+
+def _begun_unseen(cursor: ClaudeCursor) -> Path | None:
+    """Return the transcript of an agent that began it and exited between two looks."""
+    if not cursor.unbegun_session:
+        return None
+    return files.find_transcript(Path(cursor.config_dir), cursor.unbegun_session, cwd="")
 
 
 def _last_begun_by_clear(cursor: ClaudeCursor) -> Path | None:

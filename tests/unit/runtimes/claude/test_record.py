@@ -186,3 +186,13 @@ def test_the_status_file_tells_a_permission_dialog(files, screen):
 def test_a_dialog_that_is_not_on_screen_is_not_ours_to_answer(files, screen):
     files.set_status("waiting", waitingFor="input needed")
     assert files.activity(screen("empty")).dialog.touched
+
+
+def test_a_first_prompt_is_found_although_the_agent_has_exited_since_the_last_look(files):
+    assert files.read() == []
+    message = {"role": "user", "content": "Build it."}
+    record = {"type": "user", "message": message, "origin": {"kind": "human"}, "promptSource": "typed"}
+    files.append([record | {"timestamp": "2026-01-01T00:00:00.000Z"}])
+    files.status_file.unlink()
+    assert [entry.text for entry in files.read()] == ["Build it."]
+    assert files.cursor.session == "first"
