@@ -410,6 +410,7 @@ def test_solo_takes_nobody_elses_commit_to_another_branch(world):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 def test_a_kill_at_any_step_leaves_the_branch_before_or_after_and_a_repeat_finishes(world):
     killer = [sys.executable, str(CHECKOUT / "tests/rig/killed_at.py"), "SIGKILL"]
     for step in itertools.count(1, 3):
