@@ -130,6 +130,7 @@ def test_the_printed_command_installs_a_missing_skill(world):
     world.await_agent(pane)
     refused = world.run("send", world.brief(), "--pane", pane, code=5).stderr
     world.sh("sh", "-c", re.search("`(mkdir .*?)`", refused)[1])
+    world.reboot()  # It reads its skills as it starts.
     world.await_agent(pane := world.window(["opencode"], world.worktree()))
     assert world.json("send", world.brief(), "--pane", pane, "--wait")["state"] == "done"
     assert world.agent.ran_skill(world.model.requests[0], "implement")

@@ -27,6 +27,8 @@ def test_live_dispatches_go_on_to_the_right_verdict(world, tmp_path, monkeypatch
     installs.pip_install(venv, installs.copy_release(tmp_path / "release", RELEASE))
     monkeypatch.setattr(rig, "COMMAND", str(venv / "bin/dispatch-ticket"))
     trees = world.repo / ".dispatch/worktrees"
+    for role in world.repo.glob(".dispatch/roles/*.md"):  # The release has no such key.
+        role.write_text(role.read_text().replace("delivers: reply\n", ""))
     world.config(setup="echo built > built.txt")
     clean = launch_held(world, "T-1", Shell("echo x > src/t-1.py && git add src && git commit -qm Work"))
     strayed = launch_held(world, "T-2", Shell(STRAY))
