@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dispatcher import gate
 from dispatcher.brief.compile import Compiled, compile_brief
-from dispatcher.brief.fix import fixed
 from dispatcher.brief.load import Source, as_source, read_briefs
 from dispatcher.model.errors import BadInput, Finding, refusal
 from dispatcher.project import Project
@@ -78,6 +77,8 @@ def _has_default_base(brief: Compiled) -> bool:
 
 def _fix(brief: Compiled, project: Project) -> Compiled | None:
     """Fix a text brief's file, and return the new brief. Return None if there was nothing to change."""
+    from dispatcher.brief.fix import fixed  # Only `--fix` needs it.
+
     text = fixed(brief, project)
     if text == brief.source.raw:
         return None

@@ -1,15 +1,14 @@
 """Other machines. The checkout that sends to one is home, and the dispatch is a guest on the host."""
 
 import zlib
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # Among the hosts of `run --hosts`, this machine.
 LOCAL_HOST = "local"
 DEFAULT_SLOTS = 4
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     name: str
     ssh: str  # What `ssh` is given, such as `me@buildbox`.
     path: str  # That of its clone of the repository.
@@ -23,8 +22,7 @@ class Host:
         return f"{self.name}-{zlib.crc32(way.encode()):08x}"
 
 
-@dataclass(frozen=True)
-class Guest:
+class Guest(NamedTuple):
     """On a host: whose dispatch this is."""
 
     home: str  # Home's branches are remote-tracking ones here, below this name.

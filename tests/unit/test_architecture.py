@@ -50,6 +50,10 @@ def test_a_launch_does_not_wait_for_what_only_later_steps_import(module):
     assert f"dispatcher.{module}" not in loaded_by("dispatcher.cli.send")
 
 
+def test_lint_loads_nothing_of_turns():
+    assert "dispatcher.model.turn" not in loaded_by("dispatcher.cli.lint")
+
+
 def test_the_watcher_loads_only_what_fits_in_its_memory():
     readers = [f"dispatcher.runtimes.{name}.record" for name in ("claude", "codex", "gemini", "opencode")]
     loaded = loaded_by("dispatcher.lifecycle.watcher", *readers)
