@@ -86,7 +86,7 @@ class Actions:
     def _close(self, step: Step) -> Sequence[str]:
         with self.context.hold(step.dispatch_id) as recorder:
             if recorder.marker.host:
-                hosted.check_in_reach(self.context, recorder.marker)  # Or `force` would give the host up.
+                hosted.check_in_reach(self.context, recorder.marker)
             if not turn_of(recorder, step):
                 return ()
             # A reviewer owns no work, and whatever it has left is saved.

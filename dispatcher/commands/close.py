@@ -27,7 +27,9 @@ def close(*dispatches: Ref, keep: bool = False, force: bool = False, cwd: Folder
         recorders = [locks.enter_context(context.hold(name)) for name in sorted(ids) if name not in closed]
         for recorder in recorders:
             refuse_own_agent(context.repo, recorder.marker, "close")
-        closed |= {closing.id: closing for closing in close_held(context, recorders, keep, force)}
+        closed |= {
+            closing.id: closing for closing in close_held(context, recorders, keep, force, may_give_up=force)
+        }
     return [closed[name] for name in ids]
 
 

@@ -8,8 +8,13 @@ from dispatcher.lifecycle.context import Context
 from dispatcher.turns.recorder import TurnRecorder
 
 
-def close_held(context: Context, recorders: Sequence[TurnRecorder], keep: bool, force: bool) -> list[Closing]:
-    """Close all of these dispatches, or raise and close none, unless a host fails midway."""
+def close_held(
+    context: Context, recorders: Sequence[TurnRecorder], keep: bool, force: bool, may_give_up: bool = False
+) -> list[Closing]:
+    """Close all of these dispatches, or raise and close none, unless a host fails midway.
+
+    With `may_give_up`, a host that does not answer keeps what it has, and the claim is freed all the same.
+    """
     here = [recorder for recorder in recorders if not recorder.marker.host]
     hosted = [recorder for recorder in recorders if recorder.marker.host]
     if not hosted:
@@ -20,5 +25,5 @@ def close_held(context: Context, recorders: Sequence[TurnRecorder], keep: bool, 
         closing.check_can_close(context, here, keep)
         for recorder in hosted:
             leaving.check_can_close(context, recorder.marker, keep)
-    closed = [leaving.close(context, recorder.marker, keep, force) for recorder in hosted]
+    closed = [leaving.close(context, recorder.marker, keep, force, may_give_up) for recorder in hosted]
     return closed + closing.close_held(context, here, keep, force)

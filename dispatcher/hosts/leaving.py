@@ -23,7 +23,7 @@ def check_can_close(context: Context, marker: Marker, keep: bool) -> None:
         asking.ask(context, marker, Close(keep, force=False, only_ask=True))
 
 
-def close(context: Context, marker: Marker, keep: bool, force: bool) -> Closing:
+def close(context: Context, marker: Marker, keep: bool, force: bool, may_give_up: bool) -> Closing:
     """We hold the dispatch's lock. Each step can be repeated after a lost connection."""
     assert marker.host
     if context.was_never_sent(marker):
@@ -31,10 +31,10 @@ def close(context: Context, marker: Marker, keep: bool, force: bool) -> Closing:
     _note_closing(context, marker, True)
     try:
         # One lost connection is no reason to give a host up.
-        ask = _ask_with_one_retry if force else asking.ask
+        ask = _ask_with_one_retry if may_give_up else asking.ask
         reply = ask(context, marker, Close(keep, force))
     except DispatchError as error:
-        if force and not isinstance(error, Refused):
+        if may_give_up and not isinstance(error, Refused):
             return _give_up(context, marker, marker.host, error)
         _note_closing(context, marker, isinstance(error, ConnectionLost))
         if isinstance(error, Unreachable):
@@ -42,7 +42,7 @@ def close(context: Context, marker: Marker, keep: bool, force: bool) -> Closing:
             raise type(error)(f"{error.summary}. {advice}", output=error.output) from None
         raise
     closed = _at_home(context, marker, marker.host, reply)
-    warnings = [*reply.warnings, *_tidy_host(context, marker, marker.host, reply, keep, force)]
+    warnings = [*reply.warnings, *_tidy_host(context, marker, marker.host, reply, keep, may_give_up)]
     return _free(context, marker, closed, warnings, keep, force)
 
 
@@ -53,7 +53,7 @@ def _ask_with_one_retry(context: Context, marker: Marker, call: Close | Forget) 
 
 
 def _tidy_host(
-    context: Context, marker: Marker, host: Host, reply: Reply, keep: bool, force: bool
+    context: Context, marker: Marker, host: Host, reply: Reply, keep: bool, may_give_up: bool
 ) -> list[str]:
     """Have the host delete its copies of what has come home. Returns warnings of what stays there."""
     folder = f"{host.name}:{host.path}/.git/dispatch-ticket/guests/{marker.token}"
@@ -70,7 +70,7 @@ def _tidy_host(
         try:
             _ask_with_one_retry(context, marker, Forget())
         except DispatchError as error:
-            if isinstance(error, Unreachable) and not force:
+            if isinstance(error, Unreachable) and not may_give_up:
                 raise  # It stays open at home, so a repeat finishes this.
             return [f"all its work has come home, but its branch on {host.name} and {folder} may be left"]
     return []

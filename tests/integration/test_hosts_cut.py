@@ -5,7 +5,7 @@ import json
 
 import psutil
 import pytest
-from rig.backlogs import commit, script
+from rig.backlogs import backlog, builds, commit, script
 from rig.hosts import FarHost
 from rig.kills import killed_at, turns_with
 from rig.model import Hold, Say, Shell
@@ -77,6 +77,21 @@ def test_a_close_whose_last_request_is_lost_is_finished_by_its_repeat(world, box
     (box.folder / "next-Forget").unlink(missing_ok=True)
     world.run("close", ID)
     assert_nothing_is_left(world, box)
+
+
+def test_run_gives_no_host_up_to_close_its_reviewer(world, box):
+    world.role("builder", delivers="commits")
+    builds(world, "A")
+    script(world, "A", Say("Verdict: ready."), role="reviewer")
+    login = box.folder / "login"
+    plain = login.read_text()
+    login.write_text(plain.replace("\nexec ", f"\nprintf before > {box.folder}/next-Close\nexec "))
+    run = world.spawn("run", backlog(world, "A"), "--hosts", "box", "--review", "--unchecked")
+    assert any("was lost" in line for line in run.stderr)
+    assert "reviewer-a" in world.markers()
+    login.write_text(plain)
+    run.communicate()
+    assert (run.returncode, box.world.markers()) == (0, [])
 
 
 def kill_at(world, box, number, send_step, say_step, close_step):
