@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dispatcher.backlog import targets
 from dispatcher.backlog.tickets import Ticket
 from dispatcher.landing import steps
-from dispatcher.landing.combine import is_ancestor
 from dispatcher.landing.github import PullRequest
 from dispatcher.landing.pull_requests import fate_of
 from dispatcher.lifecycle.context import Context
 from dispatcher.store import markers
 from dispatcher.store.markers import Marker
+from dispatcher.system.git import is_ancestor
 from dispatcher.workspace.worktrees import branch_tip
 
 

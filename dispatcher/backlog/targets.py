@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from dispatcher.backlog.options import Options
 from dispatcher.brief.compile import Compiled
 from dispatcher.landing import remotes
-from dispatcher.landing.combine import is_ancestor
 from dispatcher.model.errors import BadInput
 from dispatcher.model.listing import listed
-from dispatcher.system.git import Repo, git, git_maybe, git_text
+from dispatcher.system.git import Repo, git, git_maybe, git_text, is_ancestor
 from dispatcher.workspace.branches import LOCAL, REMOTE, list_branches, short_name
 
 

@@ -9,10 +9,9 @@ from dispatcher.lifecycle.closing import check_can_close, close_held
 from dispatcher.lifecycle.context import Context
 from dispatcher.store import codec
 from dispatcher.store.folders import guest_dir
-from dispatcher.store.locks import locked
 from dispatcher.system.files import write_whole
-from dispatcher.system.git import git_maybe, git_text
-from dispatcher.workspace.branches import LOCAL
+from dispatcher.system.git import git_maybe
+from dispatcher.workspace.worktrees import delete_branch_at
 
 
 def close(context: Context, known: Known, call: Close) -> Reply:
@@ -42,8 +41,5 @@ def forget(context: Context, known: Known) -> None:
         return
     marker = finding.closed(context, known)
     if marker and marker.created.branch and marker.branch and known.tip:
-        ref = LOCAL + marker.branch
-        with locked(repo, "worktrees") as lock:
-            if not git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", ref):
-                git_maybe(repo.main, "update-ref", "-d", ref, known.tip, lock=lock)
+        delete_branch_at(repo, marker.branch, known.tip)
     shutil.rmtree(guest_dir(repo, known.token), ignore_errors=True)

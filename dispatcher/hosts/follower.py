@@ -61,8 +61,7 @@ class Follower:
 
     def _may_change(self, marker: Marker) -> bool:
         mirror = mirrors.load(self._context.repo, marker.token)
-        is_unanswered = mirror.pending_say is not None or not mirror.is_confirmed
-        if mirror.is_underway or (is_unanswered and mirror.out_of_reach):
+        if mirror.is_underway or (mirror.is_unanswered and mirror.out_of_reach):
             return True
         turn = self._context.ledger.turns.latest(marker.token)
         return turn is not None and turn.needs_watcher

@@ -11,10 +11,10 @@ from dispatcher.store import audit
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
 from dispatcher.store.mirrors import Mirror
-from dispatcher.system.git import Repo, git, git_maybe, git_text
+from dispatcher.system.git import Repo, git, git_maybe, git_text, is_ancestor
 from dispatcher.workspace import kept
 from dispatcher.workspace.branches import LOCAL
-from dispatcher.workspace.worktrees import branch_tip
+from dispatcher.workspace.worktrees import branch_tip, checkout_of
 
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -64,18 +64,18 @@ def _is_overtaken(repo: Repo, mirror: Mirror, tip: str, seen_at: float) -> bool:
     """Whether a later picture has brought more. The follower's and a command's can come in either order."""
     if not mirror.tip or tip == mirror.tip:
         return False
-    return seen_at < mirror.tip_seen_at and _leads_to(repo, tip, mirror.tip)
+    return seen_at < mirror.tip_seen_at and is_ancestor(repo.main, tip, mirror.tip)
 
 
 def _move_branch(repo: Repo, branch: str, mirror: Mirror, tip: str) -> str | None:
     """Move the branch to `tip`, or return what is in the way."""
     here = branch_tip(repo, branch)
     persons_tip = here if here != mirror.branch_at else None
-    if persons_tip and _leads_to(repo, tip, persons_tip):
+    if persons_tip and is_ancestor(repo.main, tip, persons_tip):
         return None  # They have built on the host's commits, or merged them.
-    if holder := git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", LOCAL + branch):
+    if holder := checkout_of(repo, branch):
         return f"it is checked out in {holder}; switch that to another branch, or merge them there"
-    if persons_tip and not _leads_to(repo, persons_tip, tip):
+    if persons_tip and not is_ancestor(repo.main, persons_tip, tip):
         return "it has other commits here; merge them"
     git(
         repo.main,
@@ -89,10 +89,6 @@ def _move_branch(repo: Repo, branch: str, mirror: Mirror, tip: str) -> str | Non
     )
     mirror.branch_at = tip
     return None
-
-
-def _leads_to(repo: Repo, commit: str, descendant: str) -> bool:
-    return git_maybe(repo.main, "merge-base", "--is-ancestor", commit, descendant) is not None
 
 
 def take_output(repo: Repo, ledger: Ledger, marker: Marker, mirror: Mirror, picture: Picture) -> str | None:

@@ -10,7 +10,7 @@ from dispatcher.model.checks import CheckResult, failures
 from dispatcher.model.errors import BadInput, Refused
 from dispatcher.model.listing import listed
 from dispatcher.store.landings import Landing
-from dispatcher.system.git import git_text
+from dispatcher.system.git import git_text, is_ancestor
 from dispatcher.workspace.worktrees import branch_tip
 
 _MOST_ATTEMPTS = 5  # While the target keeps moving during the checks.
@@ -62,7 +62,7 @@ class Batch:
         return candidate.landing is not None
 
     def _holds(self, commit: str) -> bool:
-        return combine.is_ancestor(self._repo.main, commit, self._tip())
+        return is_ancestor(self._repo.main, commit, self._tip())
 
     def _land_together(self, candidates: list[Candidate]) -> None:
         for _ in range(_MOST_ATTEMPTS):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dispatcher.landing.candidates import Candidate
 from dispatcher.project.checks import Combining
-from dispatcher.system.git import GitError, git, git_maybe, git_text
+from dispatcher.system.git import GitError, git, git_maybe, git_text, is_ancestor
 from dispatcher.workspace.status import read_status
 
 # The user's own settings for a rebase must not move other branches, nor resolve a conflict unseen.
@@ -26,10 +26,6 @@ class Conflict(Exception):
     def __init__(self, files: list[str]) -> None:
         super().__init__(", ".join(files))
         self.files = files
-
-
-def is_ancestor(checkout: Path, commit: str, descendant: str) -> bool:
-    return git_maybe(checkout, "merge-base", "--is-ancestor", commit, descendant) is not None
 
 
 def check_out(worktree: Path, commit: str) -> None:

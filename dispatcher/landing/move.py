@@ -8,9 +8,9 @@ from dispatcher.model.errors import Refused
 from dispatcher.model.states import State
 from dispatcher.store import markers
 from dispatcher.store.ledger import Ledger
-from dispatcher.system.git import GitError, Repo, git, git_maybe, git_text
+from dispatcher.system.git import GitError, Repo, git, git_maybe
 from dispatcher.workspace.branches import LOCAL
-from dispatcher.workspace.worktrees import branch_tip
+from dispatcher.workspace.worktrees import branch_tip, checkout_of
 
 
 def check_can_move(repo: Repo, ledger: Ledger, target: str) -> None:
@@ -35,7 +35,7 @@ def move(repo: Repo, target: str, old: str, new: str, lock: int) -> bool:
     git is given our lock and runs to its end even if we are killed, so the branch is before or after.
     """
     ref = f"{LOCAL}{target}"
-    checkout = git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", ref)
+    checkout = checkout_of(repo, target)
     if branch_tip(repo, target) != old:
         return False
     try:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from dispatcher.checks.worklog import Start
 from dispatcher.landing.candidates import Candidate
-from dispatcher.landing.combine import is_ancestor
 from dispatcher.landing.remotes import Remote
 from dispatcher.lifecycle.context import Context
 from dispatcher.model.errors import Refused
@@ -13,7 +12,7 @@ from dispatcher.store import audit
 from dispatcher.store.folders import ensure_state_dir
 from dispatcher.store.snapshots import Moment
 from dispatcher.system.files import write_whole
-from dispatcher.system.git import git_maybe, git_text
+from dispatcher.system.git import git_maybe, git_text, is_ancestor
 from dispatcher.workspace.branches import LOCAL
 
 

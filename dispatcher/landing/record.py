@@ -4,7 +4,6 @@ import time
 
 from dispatcher.hosts.closing import close_held
 from dispatcher.landing.candidates import Candidate
-from dispatcher.landing.combine import is_ancestor
 from dispatcher.lifecycle.context import Context
 from dispatcher.lifecycle.looking import look
 from dispatcher.lifecycle.reactions import notify
@@ -17,10 +16,9 @@ from dispatcher.model.states import State
 from dispatcher.model.turn import Turn, Verdict, Verification
 from dispatcher.store import audit, markers
 from dispatcher.store.landings import Landing
-from dispatcher.store.locks import locked
-from dispatcher.system.git import git_maybe, git_text
+from dispatcher.system.git import is_ancestor
 from dispatcher.workspace.branches import LOCAL
-from dispatcher.workspace.worktrees import branch_tip
+from dispatcher.workspace.worktrees import branch_tip, delete_branch_at
 
 
 def conclude(context: Context, candidate: Candidate) -> Dispatch:
@@ -155,10 +153,7 @@ def _delete_branch(context: Context, candidate: Candidate, landing: Landing) -> 
     is_ours = candidate.marker.created.branch and not landing.has_deleted_branch
     if not is_ours or candidate.branch == candidate.target:
         return
-    ref = f"{LOCAL}{candidate.branch}"
-    with locked(context.repo, "worktrees") as lock:
-        if not git_text(context.repo.main, "for-each-ref", "--format=%(worktreepath)", ref):
-            git_maybe(context.repo.main, "update-ref", "-d", ref, candidate.tip, lock=lock)
+    delete_branch_at(context.repo, candidate.branch, candidate.tip)
     if not branch_tip(context.repo, candidate.branch):
         landing.has_deleted_branch = True
         context.ledger.landings.put(candidate.marker.token, landing)

@@ -12,7 +12,7 @@ from dispatcher.store import audit, markers
 from dispatcher.store.folders import state_dir
 from dispatcher.store.markers import Marker
 from dispatcher.system import processes, tmux
-from dispatcher.system.git import Repo, git_text
+from dispatcher.system.git import Repo
 from dispatcher.turns.agent_pane import AgentPane
 from dispatcher.workspace import copies, preparation, submodules, worktrees
 from dispatcher.workspace.status import git_dir, read_status
@@ -53,7 +53,7 @@ def _check_can_be_made(repo: Repo, worktree: Path, branch: str | None, start: st
 
 def refuse_if_checked_out(repo: Repo, branch: str, worktree: Path | None) -> None:
     """Raise if the branch is checked out anywhere but in this worktree."""
-    holder = git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+    holder = worktrees.checkout_of(repo, branch)
     if holder and Path(holder).resolve() != worktree:
         advice = "give the brief that path as its Worktree" if worktree else "switch that to another branch"
         raise Refused(

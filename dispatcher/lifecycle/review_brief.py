@@ -13,7 +13,7 @@ from dispatcher.project import Project
 from dispatcher.store import marker_files
 from dispatcher.store.ledger import Ledger
 from dispatcher.store.markers import Marker
-from dispatcher.system.git import Repo, git_maybe
+from dispatcher.system.git import Repo, git_maybe, is_ancestor
 from dispatcher.workspace.branches import list_branches
 from dispatcher.workspace.history import Place, merge_base, target_tips
 from dispatcher.workspace.status import read_status
@@ -88,7 +88,7 @@ def _base_of_work(repo: Repo, marker: Marker, commit: str | None) -> str | None:
     has_landed = fork == commit
     if not fork or not marker.base_commit or has_landed:
         return marker.base_commit
-    is_later = git_maybe(repo.main, "merge-base", "--is-ancestor", marker.base_commit, fork) is not None
+    is_later = is_ancestor(repo.main, marker.base_commit, fork)
     return fork if is_later else marker.base_commit
 
 

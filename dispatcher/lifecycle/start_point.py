@@ -11,6 +11,7 @@ from dispatcher.model.listing import listed
 from dispatcher.system.git import Repo, git_maybe, git_text
 from dispatcher.workspace import branches
 from dispatcher.workspace.branches import LOCAL, Branch, short_name
+from dispatcher.workspace.worktrees import checkout_of
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Finder:
         return refs[0]
 
     def _refuse_if_checked_out(self, branch: str) -> None:
-        if holder := git_text(self._repo.main, "for-each-ref", "--format=%(worktreepath)", LOCAL + branch):
+        if holder := checkout_of(self._repo, branch):
             raise Refused(
                 f"--restart cannot move the branch {branch}, which is checked out in {holder}; "
                 "switch that to another branch, or remove it with `git worktree remove`"

@@ -109,8 +109,7 @@ class _Waiter:
         watchers.follow(repo, marker)
         self._recorder.news.note_look([mirrors.path_of(repo, marker.token)])
         mirror = mirrors.load(repo, marker.token)
-        is_unanswered = mirror.pending_say is not None or not mirror.is_confirmed
-        return is_unanswered and (mirror.is_underway or bool(mirror.out_of_reach))
+        return mirror.is_unanswered and (mirror.is_underway or bool(mirror.out_of_reach))
 
     def _has_lost_its_sender(self) -> bool:
         is_being_sent = self._context.is_held(self._recorder.marker.id)

@@ -38,6 +38,11 @@ class Mirror:
     output_sha256: str | None = None  # That of the output which has come home.
     target_pushed: str | None = None
 
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether a `send` or a `say` has had no answer, so that the host may have begun a turn."""
+        return self.pending_say is not None or not self.is_confirmed
+
 
 def path_of(repo: Repo, token: str) -> Path:
     return state_dir(repo) / "hosts" / f"{token}.json"

@@ -82,6 +82,10 @@ def git_maybe(folder: Path, *args: str, lock: int | None = None) -> str | None:
         return None
 
 
+def is_ancestor(folder: Path, commit: str, descendant: str) -> bool:
+    return git_maybe(folder, "merge-base", "--is-ancestor", commit, descendant) is not None
+
+
 class Repo(NamedTuple):
     """A repository. `main` is its main checkout, and `here` the checkout that the command was run in."""
 

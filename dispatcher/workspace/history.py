@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from dispatcher.system.git import git_maybe
+from dispatcher.system.git import git_maybe, is_ancestor
 from dispatcher.workspace import commits, trees
 from dispatcher.workspace.baseline import Baseline
 from dispatcher.workspace.branches import LOCAL, REMOTE, Branch, list_branches
@@ -60,7 +60,7 @@ class History:
         found = merge_base(self._worktree, self._head, self._tips)
         if not found or found == first:
             return first
-        is_behind = git_maybe(self._worktree, "merge-base", "--is-ancestor", found, first) is not None
+        is_behind = is_ancestor(self._worktree, found, first)
         return first if is_behind else found
 
     @cached_property

@@ -24,6 +24,18 @@ def branch_tip(repo: Repo, branch: str) -> str | None:
     return git_maybe(repo.main, "rev-parse", "-q", "--verify", f"refs/heads/{branch}")
 
 
+def checkout_of(repo: Repo, branch: str) -> str:
+    """Return the path at which a branch is checked out, or "" if it is nowhere."""
+    return git_text(repo.main, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+
+
+def delete_branch_at(repo: Repo, branch: str, tip: str) -> None:
+    """Delete a branch, if it still stands at this commit and is checked out nowhere."""
+    with locked(repo, "worktrees") as lock:
+        if not checkout_of(repo, branch):
+            git_maybe(repo.main, "update-ref", "-d", f"refs/heads/{branch}", tip, lock=lock)
+
+
 def set_upstream(repo: Repo, branch: str, upstream: str) -> None:
     """Have a branch track a remote's. git declines if that remote is no longer configured."""
     with locked(repo, "worktrees") as lock:
